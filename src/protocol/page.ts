@@ -1,0 +1,32 @@
+import type { Policy } from "./rules.ts";
+
+/** What the hook and its two scripts in each frame agree on. */
+export const WORLD_NAME = "pikobot";
+export const WORLD_GLOBAL = "pikobot";
+
+/** Exists only in our isolated world, so a page cannot call it. */
+export const SIGNAL_BINDING = "pikobotSignal";
+/** Someone's real key or click; or a link that asks to be saved, with the name that it asks for. */
+export type Signal = { kind: "input" } | { kind: "saving"; name: string };
+
+/** Exists in the page's world, so nothing that comes through it is trusted. */
+export const NOTICE_BINDING = "pikobotNotice";
+export type PageNotice = "print" | "app-link" | "popup" | "socket";
+
+/** A request here is answered by the hook once a new popup is guarded. Chrome never connects to port 1. */
+export const HOLD_URL = "https://pikobot.invalid:1/popup";
+
+/** How long the agent's cursor takes to reach its target. */
+export const GLIDE_MS = 220;
+
+export interface PageState {
+  paused: boolean;
+  policy: Policy;
+}
+
+/** What the script in the page's world offers the hook, under the key `Symbol.for(channel)`. */
+export interface PageWorld {
+  update(key: string, state: PageState): void;
+  blob(url: string): Blob | undefined;
+  release(guarded: boolean): void;
+}

@@ -1,0 +1,49 @@
+import { BridgeError } from "../errors.ts";
+import { oneLine } from "../text.ts";
+import { isToolName, TOOLS, type ToolCall, type ToolName, type ToolSet } from "./table.ts";
+
+const ALIASES = new Map([
+  ["ref", "target"],
+  ["startRef", "startTarget"],
+  ["endRef", "endTarget"],
+]);
+
+/** Playwright MCP's arguments that only describe a call. Prompts written for it send them; they change nothing here. */
+const DESCRIPTIVE = ["element", "startElement", "endElement"];
+
+function carryOver(given: unknown, dropped: string[]): unknown {
+  if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
+  const kept = Object.entries(given).filter(([key, value]) => value !== null && !dropped.includes(key));
+  return Object.fromEntries(kept.map(([key, value]) => [ALIASES.get(key) ?? key, value]));
+}
+
+function carryOverField(given: unknown): unknown {
+  const field = Object(carryOver(given, [...DESCRIPTIVE, "name", "type"]));
+  return ["boolean", "number"].includes(typeof field.value) ? { ...field, value: String(field.value) } : field;
+}
+
+function normalise(tool: ToolName, given: unknown): unknown {
+  const args = carryOver(given ?? {}, tool === "browser_take_screenshot" ? [...DESCRIPTIVE, "scale"] : DESCRIPTIVE);
+  const { fields } = Object(args);
+  return tool === "browser_fill_form" && Array.isArray(fields)
+    ? { ...Object(args), fields: fields.map(carryOverField) }
+    : args;
+}
+
+/** The one way from a request to a call: only tools in the table and in `sets`, with only their own arguments. */
+export function parseCall(name: string, given: unknown, sets: readonly ToolSet[]): ToolCall {
+  if (!isToolName(name))
+    throw new BridgeError("unknown-tool", `There is no tool "${oneLine(name, 60)}".`, "Use one from the tool list.");
+  const { set, schema } = TOOLS[name];
+  if (!sets.includes(set))
+    throw new BridgeError(
+      "tool-off",
+      `${name} is in the "${set}" set, which is off for this agent.`,
+      `The owner can turn it on with: browser-bridge agents tools AGENT ${set}`,
+    );
+  const parsed = schema.safeParse(normalise(name, given));
+  if (parsed.success) return { tool: name, args: parsed.data } as ToolCall;
+  const faults = parsed.error.issues.map(({ path, message }) => (path.length ? `${path.join(".")}: ` : "") + message);
+  const takes = Object.keys(schema.shape).join(", ") || "no arguments";
+  throw new BridgeError("bad-arguments", `${oneLine(faults.join("; "), 300)}.`, `${name} takes: ${takes}.`);
+}

@@ -1,0 +1,68 @@
+export const LATE = Symbol("late");
+
+/** The promise's value, or LATE after `ms`. The work itself is not stopped. */
+export async function within<T>(ms: number, work: Promise<T>): Promise<T | typeof LATE> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<typeof LATE>((resolve) => {
+    timer = setTimeout(resolve, Math.max(0, ms), LATE);
+  });
+  try {
+    return await Promise.race([work, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+export interface Deferred<T> {
+  promise: Promise<T>;
+  resolve(value: T): void;
+  reject(error: unknown): void;
+}
+
+export function deferred<T = void>(): Deferred<T> {
+  const made = {} as Deferred<T>;
+  made.promise = new Promise<T>((resolve, reject) => Object.assign(made, { resolve, reject }));
+  return made;
+}
+
+/** Wakes waiters when some state has changed, so that nothing has to poll it. */
+export class Changes {
+  private readonly listeners = new Set<() => void>();
+
+  notify(): void {
+    for (const listener of [...this.listeners]) listener();
+  }
+
+  /** Returns the function that stops listening. */
+  listen(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Whether the condition came to hold within `ms`. */
+  async until(condition: () => unknown, ms: number): Promise<boolean> {
+    if (condition()) return true;
+    const met = deferred();
+    const stop = this.listen(() => condition() && met.resolve());
+    try {
+      return (await within(ms, met.promise)) !== LATE;
+    } finally {
+      stop();
+    }
+  }
+}
+
+/** Runs tasks one at a time, in the order given. */
+export class Queue {
+  private tail: Promise<unknown> = Promise.resolve();
+
+  run<T>(task: () => Promise<T>): Promise<T> {
+    const result = this.tail.then(task);
+    this.tail = result.catch(() => undefined);
+    return result;
+  }
+}
