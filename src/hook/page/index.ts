@@ -1,0 +1,89 @@
+import type { PageWorld } from "../../protocol/page.ts";
+import { held } from "./popups.ts";
+import { agentDrives, current, later, notice, wrap } from "./shared.ts";
+import "./sockets.ts";
+
+/** The script that runs in the page's own world of every frame, for what no isolated world can do. */
+declare const channel: string;
+/** Known to the hook alone, so that a page cannot update its own rules. */
+declare const key: string;
+
+const answer = (question: string, yes: () => unknown): void =>
+  addEventListener(`${channel}:${question}`, (event) => yes() && event.preventDefault());
+
+// A blob is kept a little past its revocation: pages revoke the address as soon as they have clicked it.
+const blobs = new Map<string, Blob>();
+wrap(URL, "createObjectURL", (proceed, _, [source]) => {
+  const url = proceed(source);
+  if (source instanceof Blob) blobs.set(url, source);
+  return url;
+});
+wrap(URL, "revokeObjectURL", (proceed, _, [url]) => {
+  if (held.length) later(() => proceed(url), 5000);
+  else proceed(url);
+  later(() => blobs.delete(url), 10_000);
+});
+
+// Short timers that an input sets off, such as a debounce, are part of the page's answer to it.
+const timers = new Set<number>();
+let reactingUntil = 0;
+let depth = 0;
+for (const type of ["pointerdown", "click", "keydown", "input", "change", "pointerover", "scroll"])
+  addEventListener(type, () => (reactingUntil = performance.now() + 30), true);
+wrap(window, "setTimeout", (proceed, _, [handler, delay, ...rest]) => {
+  const follows = depth ? depth < 2 : performance.now() < reactingUntil;
+  if (!follows || typeof handler !== "function" || delay > 500) return proceed(handler, delay, ...rest);
+  const own = depth + 1;
+  const id = proceed(() => {
+    timers.delete(id);
+    depth = own;
+    try {
+      handler.apply(window, rest);
+    } finally {
+      depth = 0;
+    }
+  }, delay);
+  timers.add(id);
+  return id;
+});
+for (const name of ["clearTimeout", "clearInterval"] as const)
+  wrap(window, name, (proceed, _, [id]) => {
+    timers.delete(id);
+    proceed(id);
+  });
+answer("timers", () => timers.size);
+
+// Listeners are invisible from another world, and they are all that marks some clickable elements.
+let unreported: Array<WeakRef<Element>> = [];
+wrap(EventTarget.prototype, "addEventListener", (proceed, self, args) => {
+  const [type, , options] = args;
+  const clicks = type === "click" || type === "mousedown" || type === "dblclick";
+  if (clicks && self instanceof Element && !options?.signal && unreported.length < 20_000)
+    unreported.push(new WeakRef(self));
+  return proceed(...args);
+});
+answer("listeners", () => {
+  unreported = unreported.filter((weak) => {
+    const element = weak.deref();
+    if (element?.isConnected) element.dispatchEvent(new Event(`${channel}:listens`, { composed: true }));
+    return element && !element.isConnected;
+  });
+});
+
+wrap(window, "print", (proceed) => (agentDrives() ? notice("print") : proceed()));
+
+// Shared and service workers outlive the tab and make requests that no tab's interceptor sees.
+Reflect.deleteProperty(window, "SharedWorker");
+if ("ServiceWorkerContainer" in window)
+  wrap(ServiceWorkerContainer.prototype, "register", () =>
+    Promise.reject(new DOMException("Not in this tab.", "SecurityError")),
+  );
+
+const world: PageWorld = {
+  update(given, state) {
+    if (given === key) Object.assign(current, { state, attached: true });
+  },
+  blob: (url) => blobs.get(url),
+  release: (guarded) => held.shift()?.(guarded),
+};
+Object.defineProperty(window, Symbol.for(channel), { value: Object.freeze(world) });

@@ -1,0 +1,29 @@
+import { NOTICE_BINDING, type PageNotice, type PageState } from "../../protocol/page.ts";
+
+/** The hook wraps this script in a function that takes these. */
+declare const initial: PageState;
+
+export const current = { state: initial, attached: true };
+
+const binding: ((text: string) => void) | undefined = Reflect.get(globalThis, NOTICE_BINDING);
+Reflect.deleteProperty(globalThis, NOTICE_BINDING);
+
+export const notice = (kind: PageNotice): void => binding?.(kind);
+
+/** Whether the agent has the tab, and not its owner. */
+export const agentDrives = (): boolean => current.attached && !current.state.paused;
+
+/** Wraps a built-in function. A proxy keeps its name, length and "native code". */
+export function wrap<Owner extends object, Name extends keyof Owner>(
+  owner: Owner,
+  name: Name,
+  // biome-ignore lint/suspicious/noExplicitAny: each wrapper states the types of the function that it wraps
+  wrapper: (proceed: (...args: any[]) => any, self: any, args: any[]) => unknown,
+): void {
+  const { apply } = Reflect;
+  owner[name] = new Proxy(owner[name] as () => unknown, {
+    apply: (native, self, args) => wrapper((...given) => apply(native, self, given), self, args),
+  }) as Owner[Name];
+}
+
+export const later = setTimeout.bind(globalThis);

@@ -1,0 +1,50 @@
+import { BridgeError, ignore } from "../errors.ts";
+import { GLIDE_MS } from "../protocol/page.ts";
+import type { Point } from "../view/lines.ts";
+import type { Aim, Receiver } from "../view/page/aim.ts";
+import { sleep } from "../waiting.ts";
+import type { Doc } from "./frames.ts";
+import type { Tab } from "./tab.ts";
+import type { Target, Turn } from "./turn.ts";
+
+/** Turns a point in a frame's document into one on the tab's screen. Undefined where it is off screen. */
+export async function onScreen(doc: Doc, inner: Point, check = true): Promise<Point | undefined> {
+  let point: Point | undefined = inner;
+  for (let { owner } = doc.frame; owner && point; owner = owner.doc.frame.owner)
+    point = await owner.doc.call("outOfFrame", owner.id, point, check);
+  return point;
+}
+
+/** Brings an element on screen, through any frames around it, and finds where the mouse must go. */
+export async function aimAt(turn: Turn, { doc, id }: Target, press: boolean): Promise<Aim> {
+  for (const centred of [false, true]) {
+    const aim = await turn.ask(doc.call("aim", id, press, centred));
+    // Chrome routes a click into a cross-site frame by what it drew last.
+    if (doc.frame.owner && aim.scrolled) await turn.ask((await turn.top()).call("settle", 100));
+    const point = await turn.ask(onScreen(doc, aim)).catch((error) => (centred ? Promise.reject(error) : undefined));
+    if (point) return { ...aim, ...point };
+  }
+  throw new BridgeError("not-visible", "That element's frame cannot be brought on screen.", "Scroll to it first.");
+}
+
+/** What is at a point, or has the focus, in whichever frame that is. */
+export async function receiverOf(tab: Tab, top: Doc, point?: Point): Promise<Receiver & { doc: Doc }> {
+  let doc = top;
+  for (let at = point; ; ) {
+    const receiver = await doc.call("receiver", at);
+    const frame = receiver.inFrame && (await tab.frames.inside(doc, receiver.id ?? 0));
+    if (frame) tab.checkVisitable(frame);
+    if (!frame?.doc) return { ...receiver, doc };
+    doc = frame.doc;
+    at = point && receiver.inFrame;
+  }
+}
+
+/** Moves the arrow that shows the owner what the agent is doing. The action waits for it only if someone watches. */
+export async function showCursor(turn: Turn, { x, y }: Point, words: string): Promise<void> {
+  const { tab, context } = turn;
+  if (!context.state.settings.cursor) return;
+  tab.frames.top.doc?.call("cursor", tab.cursorAt, { x, y }, words.slice(0, 40)).catch(ignore);
+  tab.cursorAt = { x, y };
+  if (context.watched) await sleep(GLIDE_MS);
+}

@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import { BridgeError } from "../../errors.ts";
+import { WORLD_GLOBAL } from "../../protocol/page.ts";
+import type { Arguments } from "../../tools/table.ts";
+import type { Doc } from "../frames.ts";
+import * as mouse from "../mouse.ts";
+import { aimAt, showCursor } from "../pointing.ts";
+import { settle } from "../settle.ts";
+import type { Turn } from "../turn.ts";
+import { attempt } from "./fields.ts";
+
+const CHOOSER_MS = 700;
+
+async function load(turn: Turn, doc: Doc): Promise<void> {
+  await turn.ask(doc.call("startUpload"));
+  for (const { path, name, mime } of turn.call.uploads ?? []) {
+    for await (const chunk of fs.createReadStream(path, { highWaterMark: 768 * 1024 }))
+      await turn.ask(doc.call("addBytes", chunk.toString("base64")));
+    await turn.ask(doc.call("endFile", name, mime));
+  }
+}
+
+async function answerChooser(turn: Turn): Promise<void> {
+  const { tab } = turn;
+  const { chooser } = tab;
+  const doc = tab.frames.all.get(chooser?.frameId ?? "")?.doc;
+  if (!chooser || !doc)
+    throw new BridgeError("no-chooser", "No file chooser is open.", "Give the upload control as target.");
+  if (!chooser.backendNodeId)
+    throw new BridgeError("no-chooser", "This page wants direct access to the desktop's files.", "Call mcp_handoff.");
+  tab.checkVisitable(doc.frame);
+  turn.checkWritable(doc.frame);
+  await load(turn, doc);
+  const { object } = await turn.ask(
+    doc.session.send("DOM.resolveNode", { backendNodeId: chooser.backendNodeId, executionContextId: doc.context.id }),
+  );
+  const functionDeclaration = `function () { return ${WORLD_GLOBAL}.call("handOver", [this]); }`;
+  const request = { objectId: object.objectId, functionDeclaration, awaitPromise: true, returnByValue: true };
+  await attempt(turn, async () => doc.unwrap((await doc.session.send("Runtime.callFunctionOn", request)).result.value));
+  tab.chooser = undefined;
+}
+
+export async function upload(turn: Turn, { target }: Arguments<"browser_file_upload">): Promise<void> {
+  const { tab } = turn;
+  await turn.top();
+  const element = target === undefined ? undefined : await turn.resolve(target);
+  if (element) {
+    const { doc, id } = element;
+    turn.checkWritable(doc.frame);
+    tab.chooser = undefined;
+    if ((await turn.ask(doc.call("field", id))).kind !== "file") {
+      const aim = await aimAt(turn, element, false);
+      await showCursor(turn, aim, `Upload · ${aim.name}`);
+      await turn.send(() => mouse.click(tab, aim));
+      await tab.changes.until(() => tab.chooser, CHOOSER_MS);
+    }
+    if (!tab.chooser) {
+      await load(turn, doc);
+      await attempt(turn, () => doc.call("deliverFiles", id));
+    }
+  }
+  if (!element || tab.chooser) await answerChooser(turn);
+  turn.notes.push(`Gave the page ${turn.call.uploads?.length} file(s).`);
+  await settle(turn, "changes", element?.doc);
+}

@@ -1,0 +1,81 @@
+/** One line of a view, as a document's script hands it over. */
+export interface Line {
+  /** The number, within its document, of the element that the line stands for. */
+  id: number;
+  /** Holds a `mark` wherever a ref belongs. */
+  text: string;
+  kind: "text" | "control" | "frame";
+  /** It does not move with the page. */
+  pinned?: boolean;
+  /** It lies in the margin around the screen. */
+  margin?: boolean;
+  /** For a frame: the part of it that shows, in the frame's own coordinates. */
+  window?: Box;
+  /** For a match: its distance from the top of the screen, in screens. */
+  distance?: number;
+}
+
+export interface Box {
+  left: number;
+  top: number;
+  right: number;
+  bottom: number;
+}
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface ReadRequest {
+  /** `view` and `index` read the screen; the others read the whole document. */
+  mode: "view" | "index" | "full" | "text" | "find";
+  /** For a frame: the part of it that shows. */
+  window?: Box;
+  /** For `text`: the element to read, and the number of characters after which to stop. */
+  root?: number;
+  limit?: number;
+  words?: string;
+}
+
+export interface Reading {
+  title: string;
+  lines: Line[];
+  /** Screens of content beyond each edge. */
+  above: number;
+  below: number;
+  /** Changes whenever the document has scrolled. */
+  position: string;
+  /** Elements of the last view that still exist, but have been pushed off screen. */
+  pushedOut: number[];
+  covered: boolean;
+  wantsOwner?: "sign-in form" | "CAPTCHA";
+}
+
+// Control characters never survive in page text, so a page cannot write a mark.
+export const mark = (id: number): string => `\u0001${id}\u0002`;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: the delimiters of a mark
+export const MARKS = /\u0001(\d+)\u0002/g;
+
+/** For comparing without regard to case, accents or spacing. */
+export function fold(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(/[\p{M}\u00ad]/gu, "")
+    .toLowerCase()
+    .replace(/[ßøłđæœ‘’“”]/g, (letter) => PLAIN[letter] ?? letter)
+    .replace(/\s+/g, " ");
+}
+
+const PLAIN: Record<string, string> = {
+  ß: "ss",
+  ø: "o",
+  ł: "l",
+  đ: "d",
+  æ: "ae",
+  œ: "oe",
+  "‘": "'",
+  "’": "'",
+  "“": '"',
+  "”": '"',
+};

@@ -1,0 +1,90 @@
+/**
+ * Keeps track of the few elements that matter wherever they are in the tree, so that a view can skip every subtree
+ * that is off screen. The document is scanned once; after that only what has changed.
+ */
+export class Census {
+  /** Fixed and absolute elements, which may be on screen when their parents are not. */
+  readonly floating = new Set<Element>();
+  readonly live = new Set<Element>();
+  readonly inputs = new Set<HTMLInputElement>();
+  /** Fields that have been password fields, whatever "show password" has made of them since. */
+  readonly passwords = new WeakSet<Element>();
+  /** Our own cursor. */
+  ours?: Element;
+  mutations = 0;
+  private dirty: Set<Element> | "all" = "all";
+  private readonly observer = new MutationObserver((records) => this.note(records));
+
+  constructor() {
+    this.observe(document);
+    addEventListener("load", () => this.invalidate(), true);
+    addEventListener("resize", () => this.invalidate());
+    addEventListener("toggle", ({ target }) => this.invalidate(target as Element), true);
+  }
+
+  update(): void {
+    this.note(this.observer.takeRecords());
+    const { dirty } = this;
+    this.dirty = new Set();
+    for (const set of [this.floating, this.live, this.inputs] as Set<Element>[])
+      for (const element of set) if (!element.isConnected) set.delete(element);
+    for (const root of dirty === "all" ? [document.documentElement] : dirty) {
+      if (!root?.isConnected) continue;
+      this.classify(root);
+      this.scan(root);
+    }
+  }
+
+  private observe(root: Node): void {
+    this.observer.observe(root, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributes: true,
+      attributeOldValue: true,
+    });
+  }
+
+  private invalidate(element?: Element): void {
+    if (this.dirty === "all") return;
+    if (element && this.dirty.size < 500) this.dirty.add(element);
+    else if (element || document.readyState !== "complete" || this.sheets !== document.styleSheets.length)
+      this.dirty = "all";
+    this.sheets = document.styleSheets.length;
+  }
+
+  private sheets = 0;
+
+  private note(records: MutationRecord[]): void {
+    for (const { type, target, attributeName, oldValue, addedNodes } of records) {
+      if (target === this.ours || (addedNodes.length === 1 && addedNodes[0] === this.ours)) continue;
+      this.mutations++;
+      if (attributeName === "type" && oldValue?.toLowerCase() === "password") this.passwords.add(target as Element);
+      if (type === "attributes") this.invalidate(target as Element);
+      if (this.dirty !== "all") for (const node of addedNodes) if (node instanceof Element) this.invalidate(node);
+    }
+  }
+
+  private scan(root: Element | ShadowRoot): void {
+    for (const element of root.querySelectorAll("*")) this.classify(element);
+  }
+
+  private classify(element: Element): void {
+    if (element === this.ours) return;
+    const { position } = getComputedStyle(element);
+    if (position === "fixed" || position === "absolute") this.floating.add(element);
+    else this.floating.delete(element);
+    if (element instanceof HTMLInputElement) this.inputs.add(element);
+    else if (liveRole(element)) this.live.add(element);
+    if (!element.shadowRoot) return;
+    this.observe(element.shadowRoot);
+    this.scan(element.shadowRoot);
+  }
+}
+
+export function liveRole(element: Element): "alert" | "status" | undefined {
+  const role = element.getAttribute("role");
+  return role === "alert" || role === "status" ? role : undefined;
+}
+
+export const census = new Census();

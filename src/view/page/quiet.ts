@@ -1,0 +1,45 @@
+import { census } from "./census.ts";
+
+/** A hidden tab may draw no frames, so a timer stands by. */
+export function nextFrame(): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, 40);
+    requestAnimationFrame(() => {
+      clearTimeout(timer);
+      // Once the frame has been drawn, and the page's own frame callbacks have run.
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => resolve();
+      port2.postMessage(0);
+    });
+  });
+}
+
+/** Whether something is fading or sliding into place. Colour changes and endless animations do not count. */
+function inMotion(): boolean {
+  return document.getAnimations().some(({ effect, playState }) => {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
+    if (!effect.target || !(Number(effect.getComputedTiming().endTime) <= 600)) return false;
+    const moves = effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => MOVING.test(name)));
+    return moves && (effect.target.childElementCount > 0 || effect.target.textContent !== "");
+  });
+}
+
+const MOVING =
+  /^(opacity|transform|translate|scale|visibility|(max)?[hH]eight|top|left|right|bottom|gridTemplateRows)$/;
+
+/** A page that never stops changing is as settled as it gets after this many frames. */
+const RESTLESS_FRAMES = 8;
+
+/** Waits until the page has stopped reacting, for `ms` at most. */
+export async function quiet(ms: number, hasTimers: () => boolean): Promise<void> {
+  const deadline = performance.now() + ms;
+  let restless = 0;
+  for (;;) {
+    const before = `${census.mutations} ${scrollY}`;
+    const [y, waiting] = [scrollY, hasTimers()];
+    await nextFrame();
+    if (performance.now() > deadline) return;
+    if (waiting || hasTimers() || y !== scrollY || inMotion()) continue;
+    if (before === `${census.mutations} ${scrollY}` || ++restless >= RESTLESS_FRAMES) return;
+  }
+}

@@ -1,0 +1,55 @@
+import { MASK, maskCards, maskKnown, maskUrls, namesSecret } from "../../redact/mask.ts";
+import { defuse, printable } from "../../text.ts";
+import { census } from "./census.ts";
+
+const native = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value") as PropertyDescriptor;
+const realValue = (input: HTMLInputElement): string => native.get?.call(input);
+
+export function isPassword(element: Element | null): boolean {
+  if (!(element instanceof HTMLInputElement)) return false;
+  const marked = element.type === "password" || /(current|new)-password/.test(element.autocomplete);
+  return (
+    marked ||
+    census.passwords.has(element) ||
+    getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none"
+  );
+}
+
+function isSecret(input: HTMLInputElement): boolean {
+  if (!["text", "password", "tel", "number", "search"].includes(input.type)) return false;
+  if (isPassword(input) || /one-time-code|cc-(number|csc)/.test(input.autocomplete)) return true;
+  // A code that is entered one digit to a box.
+  if (input.maxLength === 1) return true;
+  const labels = [...(input.labels ?? [])].map((label) => label.textContent);
+  const names = [input.name, input.id, input.placeholder, input.ariaLabel, ...labels];
+  return names.some((name) => name && name.length < 60 && namesSecret(name));
+}
+
+// This world's prototype is ours alone. Whatever reads a field here, the naming library included, gets the mask.
+Object.defineProperty(HTMLInputElement.prototype, "value", {
+  ...native,
+  get(this: HTMLInputElement) {
+    const value = realValue(this);
+    return value && isSecret(this) ? MASK : value;
+  },
+});
+
+export function filledSecretFields(): HTMLInputElement[] {
+  return [...census.inputs].filter((input) => realValue(input) && isSecret(input));
+}
+
+let known: string[] = [];
+
+/** Notes what the secret fields hold, since a page may repeat it anywhere. */
+export function learnSecrets(): void {
+  census.update();
+  const values = filledSecretFields().map((input) => realValue(input).replace(/\s+/g, " ").trim());
+  known = values.filter((value) => value.length >= 4).sort((a, b) => b.length - a.length);
+}
+
+export const masked = (text: string): string => maskCards(maskUrls(maskKnown(text, known)));
+
+/** Every piece of page text passes through here before it is cut or joined. Icon fonts' glyphs are dropped. */
+export function clean(text: string): string {
+  return defuse(masked(printable(text.replace(/[\ue000-\uf8ff\u00ad]/g, "").replace(/\s+/g, " "))));
+}
