@@ -1,0 +1,30 @@
+import type { Owner } from "../../bridge/owner.ts";
+import { Root } from "../../bridge/root.ts";
+import type { Remote } from "../../protocol/rpc.ts";
+import { lockOrConnect } from "../../vault/lock.ts";
+import { rootPath } from "../places.ts";
+
+/** Runs owner commands through the running bridge, or under the root's lock while it is stopped. */
+export async function asOwner<T>(
+  options: { bridgeRoot?: string },
+  use: (owner: Owner | Remote<Owner>) => T | Promise<T>,
+): Promise<T> {
+  const root = new Root(rootPath(options));
+  const held = await lockOrConnect<Owner>(root.lockFile);
+  try {
+    if ("remote" in held) return await use(held.remote);
+    const [{ Store }, { Owner }] = await Promise.all([
+      import("../../bridge/store.ts"),
+      import("../../bridge/owner.ts"),
+    ]);
+    const store = await Store.open(root);
+    try {
+      return await use(new Owner(store));
+    } finally {
+      store.close();
+    }
+  } finally {
+    if ("remote" in held) held.close();
+    else held.release();
+  }
+}

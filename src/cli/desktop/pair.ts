@@ -1,0 +1,121 @@
+import fs from "node:fs";
+import type { GrantRequest } from "../../bridge/owner.ts";
+import { onPath } from "../../browser/locations.ts";
+import { misuse } from "../../errors.ts";
+import { sendRecord } from "../../pair/ssh.ts";
+import { checkHost, type TunnelSettings } from "../../pair/tunnel-settings.ts";
+import { canonicalPattern } from "../../policy/pattern.ts";
+import { checkName, formatRecord, loopbackEndpoint, type Pairing } from "../../protocol/record.ts";
+import { shellWord } from "../../text.ts";
+import { absolute } from "../../vault/places.ts";
+import { desktopCommand, rootPath } from "../places.ts";
+import type { Invocation } from "../spec.ts";
+import { atTerminal, say } from "../terminal.ts";
+import { expiryAfter, oneOf, toolSets, wholeNumber } from "../values.ts";
+import { asOwner } from "./as-owner.ts";
+
+type Options = Partial<
+  Record<
+    | "ssh"
+    | "name"
+    | "expires"
+    | "tools"
+    | "sshConfig"
+    | "sshClient"
+    | "remoteCommand"
+    | "instance"
+    | "remotePort"
+    | "as",
+    string
+  >
+> & {
+  readOnly?: boolean;
+  site?: string[];
+  rotate?: boolean;
+  replace?: boolean;
+};
+
+/** Only what was given is changed, so pairing a name again keeps its other limits. */
+function requestOf({ name = "default", rotate, expires, readOnly, site, tools }: Options): GrantRequest {
+  const limits = {
+    ...(readOnly !== undefined && { readOnly }),
+    ...(site && { sites: site.join() === "any" ? [] : site.map(canonicalPattern) }),
+    ...(tools !== undefined && { tools: toolSets(tools) }),
+  };
+  return { name, rotate, limits, expires: expires === undefined ? undefined : expiryAfter(expires) };
+}
+
+function tunnelOf({ ssh = "", sshClient, sshConfig, remoteCommand, instance, remotePort }: Options): TunnelSettings {
+  if (sshConfig && !fs.existsSync(absolute(sshConfig)))
+    throw misuse(`${sshConfig} does not exist.`, "Give --ssh-config a file.");
+  return {
+    host: checkHost(ssh),
+    client: oneOf("an SSH client", sshClient ?? (onPath("ssh") ? "system" : "builtin"), ["system", "builtin"]),
+    sshConfig: sshConfig && absolute(sshConfig),
+    remoteCommand,
+    instance,
+    remotePort: remotePort === undefined ? undefined : wholeNumber("--remote-port", remotePort, 65535),
+  };
+}
+
+async function pairOverSsh({ options }: Invocation<Options>): Promise<void> {
+  const tunnel = tunnelOf(options);
+  const entry = checkName("entry", options.as ?? "browser-remote");
+  const { grant, bridgeId, port } = await asOwner(options, (owner) => owner.draftGrant(requestOf(options)));
+  const { bearer, name: agent, tools } = grant;
+  const pairing: Pairing = {
+    url: `http://127.0.0.1:${tunnel.remotePort ?? port}/mcp`,
+    bridgeId,
+    bearer,
+    agent,
+    tools,
+    socket: !tunnel.remotePort,
+  };
+  const { socketDirectory } = await sendRecord(
+    tunnel,
+    pairing,
+    [`--as=${entry}`, ...(options.replace ? ["--replace"] : [])],
+    atTerminal(),
+  );
+  const { serving } = await asOwner(options, async (owner) => {
+    await owner.commitGrant(grant, { ...tunnel, ...(!tunnel.remotePort && { socketDirectory }) });
+    return owner.status();
+  });
+  const [root, pikobot] = [
+    rootPath(options),
+    `pikobot${tunnel.instance ? ` --instance ${shellWord(tunnel.instance)}` : ""}`,
+  ];
+  say(`Paired ${agent} with ${tunnel.host}, and saved the tunnel. Next:`);
+  if (!serving) say(`  here:          ${desktopCommand("service install", root)}   (or: serve)`);
+  say(`  on the server: ${pikobot} mcp connect ${entry}\n                 ${pikobot} mcp config claude ${entry}`);
+}
+
+export async function pair(invocation: Invocation<Options>): Promise<void> {
+  const {
+    args: [typed],
+    options,
+  } = invocation;
+  if ((typed === undefined) === (options.ssh === undefined))
+    throw misuse("Give either --ssh HOST or a URL.", "For example: browser-bridge pair --ssh me@server");
+  if (typed === undefined) return pairOverSsh(invocation);
+  const { sshConfig, sshClient, remoteCommand, remotePort, as, replace, instance } = options;
+  if (sshConfig || sshClient || remoteCommand || remotePort || as || replace || instance)
+    throw misuse("Some of those options go only with --ssh.");
+  const url = loopbackEndpoint(typed);
+  if (!url)
+    throw misuse(
+      "The URL must be a loopback /mcp address, as the server sees it.",
+      "For example: http://127.0.0.1:8931/mcp",
+    );
+  if (process.stdout.isTTY)
+    throw misuse(
+      "The record holds a credential, so it is not written to a terminal.",
+      "Pipe it: … | ssh HOST pikobot mcp browser-remote -",
+    );
+  await asOwner(options, async (owner) => {
+    const { grant, bridgeId } = await owner.draftGrant(requestOf(options));
+    // A pipe that is broken throws here, before the grant exists.
+    fs.writeSync(1, formatRecord({ url, bridgeId, bearer: grant.bearer, agent: grant.name, tools: grant.tools }));
+    await owner.commitGrant(grant);
+  });
+}

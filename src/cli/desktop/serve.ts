@@ -1,0 +1,53 @@
+import path from "node:path";
+import { Bridge } from "../../bridge/bridge.ts";
+import { describeBrowser } from "../../bridge/describe-browser.ts";
+import { Root } from "../../bridge/root.ts";
+import { runsHeadless } from "../../browser/launch.ts";
+import { Instance } from "../../connector/instance.ts";
+import { codeOf, messageOf } from "../../errors.ts";
+import { builtFile } from "../../product.ts";
+import { shellWord } from "../../text.ts";
+import { desktopCommand, ownCommand, rootPath } from "../places.ts";
+import { makeLocal } from "../server/local.ts";
+import type { Invocation } from "../spec.ts";
+import { print, say } from "../terminal.ts";
+
+async function start(directory: string): Promise<Bridge> {
+  const bridge = await Bridge.start(new Root(directory));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => bridge.stop());
+  process.on("unhandledRejection", (error) =>
+    bridge.log.error({ error: codeOf(error) ?? messageOf(error) }, "background task failed"),
+  );
+  const { browser } = bridge.store.config;
+  const { description, problem } = describeBrowser(browser);
+  if (browser.mode === "dedicated" && !browser.headless && runsHeadless(browser))
+    say("There is no display, so the browser runs headless.");
+  const { endpoint, warnings } = await bridge.owner.status();
+  for (const warning of [problem ?? [], warnings].flat()) say(warning);
+  say(`Serving ${description} at ${endpoint}`);
+  return bridge;
+}
+
+export async function serve({ options }: Invocation): Promise<void> {
+  const directory = rootPath(options);
+  const bridge = await start(directory);
+  say(`Watch and take over with: ${desktopCommand("console", directory)}`);
+  await bridge.stopped.promise;
+}
+
+/** Serves a dedicated profile from inside the checkout, after proving that it works. */
+export async function demo({ options }: Invocation): Promise<void> {
+  const instance = new Instance(options.bridgeRoot ? rootPath(options) : path.resolve(builtFile("../.demo")));
+  await makeLocal(instance, {});
+  const bridge = await start(instance.localRoot);
+  try {
+    await bridge.selfTest();
+    const own = ownCommand().map(shellWord).join(" ");
+    say("A real click and a real download worked. Give an agent this MCP server command:");
+    print(`${own} --instance ${shellWord(instance.directory)} mcp stdio browser`);
+    say(`Watch with: ${own} ${desktopCommand("console", instance.localRoot)}\nPress Ctrl-C to stop.`);
+    await bridge.stopped.promise;
+  } finally {
+    await bridge.stop();
+  }
+}

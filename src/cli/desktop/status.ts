@@ -1,0 +1,49 @@
+import { codeOf } from "../../errors.ts";
+import { desktopCommand } from "../places.ts";
+import type { Invocation } from "../spec.ts";
+import { print, printJson, say, table } from "../terminal.ts";
+import { asOwner } from "./as-owner.ts";
+import { agentCells, tunnelCells } from "./grants.ts";
+
+export async function status({ options }: Invocation): Promise<void> {
+  const all = await asOwner(options, (owner) => owner.status());
+  if (options.json) return printJson(all);
+  const { serving, browser, approvals, sites, root } = all;
+  const joined = (cells: unknown[]) => cells.filter(Boolean).join(" · ");
+  print(
+    table([
+      [
+        "bridge",
+        serving
+          ? `serving at ${all.endpoint}, process ${all.pid}`
+          : `stopped. Start it with: ${desktopCommand("serve", root)}`,
+      ],
+      [
+        "browser",
+        joined([
+          browser.description,
+          browser.problem ?? (browser.connected ? "connected" : "connects on the first call"),
+        ]),
+      ],
+      ...(all.paused ? [["paused", `${all.pauseReason}. Lift it with: ${desktopCommand("resume", root)}`]] : []),
+      ...all.tunnels.map((tunnel) => ["tunnel", joined(tunnelCells(tunnel))]),
+      ...all.agents.map((agent) => [
+        "agent",
+        joined([...agentCells(agent), `${all.tabs.filter((tab) => tab.agent === agent.name).length} tab(s)`]),
+      ]),
+      ["sites", `${sites.rules.length} rule(s), default ${sites.default}`],
+      ...(approvals.length
+        ? [["waiting", `${approvals.length} question(s): ${desktopCommand("approvals list", root)}`]]
+        : []),
+      ...all.warnings.map((warning) => ["warning", warning]),
+    ]),
+  );
+}
+
+export async function stop({ options }: Pick<Invocation, "options">): Promise<void> {
+  // The bridge closes this very connection as its last step.
+  const code = await asOwner(options, (owner) => owner.stop()).catch((error) =>
+    /^(bridge-stopped|not-serving)$/.test(codeOf(error) ?? "") ? codeOf(error) : Promise.reject(error),
+  );
+  say(code === "not-serving" ? "The bridge was not running." : "The bridge has stopped.");
+}

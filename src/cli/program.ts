@@ -1,0 +1,93 @@
+import { Command, CommanderError, Option } from "commander";
+import { BridgeError, codeOf, messageOf } from "../errors.ts";
+import { PRODUCT } from "../product.ts";
+import { printable } from "../text.ts";
+import { DESKTOP } from "./desktop-commands.ts";
+import { SERVER } from "./server-commands.ts";
+import type { Spec } from "./spec.ts";
+
+const ROOT_FLAG = { "--bridge-root <dir>": "the bridge's directory (default ~/.local/share/pikobot-browser-bridge)" };
+const INSTANCE_FLAG = { "--instance <dir>": "the server's directory (default ~/.local/share/pikobot)" };
+
+/** Gives each of these commands, and those under them, one more option. */
+const withFlag = (specs: Spec[], flag: Record<string, string>): Spec[] =>
+  specs.map((spec) => ({
+    ...spec,
+    options: { ...spec.options, ...flag },
+    commands: spec.commands && withFlag(spec.commands, flag),
+  }));
+
+const MCP: Spec = {
+  usage: "mcp",
+  summary: "On the server: connect agents to a bridge",
+  example: "pikobot mcp status",
+  options: INSTANCE_FLAG,
+  commands: withFlag(SERVER, INSTANCE_FLAG),
+};
+const BRIDGE: Spec = {
+  usage: "browser-bridge",
+  summary: "On the desktop: lend your browser to agents, on your terms",
+  example: "browser-bridge init",
+  options: ROOT_FLAG,
+  commands: withFlag(DESKTOP, ROOT_FLAG),
+};
+
+export const PROGRAMS = {
+  pikobot: {
+    usage: "pikobot",
+    summary: PRODUCT.description,
+    example: "pikobot browser-bridge init",
+    options: INSTANCE_FLAG,
+    commands: [BRIDGE, MCP],
+  },
+  "browser-bridge": {
+    ...BRIDGE,
+    options: { ...ROOT_FLAG, ...INSTANCE_FLAG },
+    commands: [...(BRIDGE.commands ?? []), MCP],
+  },
+} satisfies Record<string, Spec>;
+
+function declare(command: Command, { summary, example, options = {}, load, commands = [] }: Spec): Command {
+  command
+    .description(summary)
+    .addHelpText("after", `\nExample:\n  ${example}`)
+    .exitOverride()
+    .enablePositionalOptions()
+    .showHelpAfterError("Add --help to see what it takes.");
+  for (const [flags, description] of Object.entries(options)) {
+    const option = new Option(flags, description).hideHelp(!description);
+    command.addOption(
+      flags.endsWith("<pattern>") ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option,
+    );
+  }
+  for (const spec of commands) declare(command.command(spec.usage, { hidden: spec.hidden }), spec);
+  if (load)
+    command.action(async () => void (await (await load())({ args: command.args, options: command.optsWithGlobals() })));
+  return command;
+}
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode && 2;
+  const hint =
+    error instanceof BridgeError
+      ? ""
+      : codeOf(error) === "ENOSPC"
+        ? " Free some disk space and try again."
+        : " Check that path or resource, and try again.";
+  process.stderr.write(`${printable(messageOf(error))}${hint}\n`);
+  return codeOf(error) === "misuse" ? 2 : 1;
+}
+
+export async function main(name: keyof typeof PROGRAMS): Promise<void> {
+  process.umask(0o077);
+  process.stdout.on("error", () => process.exit(1));
+  try {
+    await declare(new Command(name).version(PRODUCT.version), PROGRAMS[name]).parseAsync();
+  } catch (error) {
+    process.exitCode = exitCodeOf(error);
+  }
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+  );
+  process.exit();
+}

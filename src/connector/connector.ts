@@ -1,0 +1,248 @@
+import { BridgeError, codeOf, ignore } from "../errors.ts";
+import { BODY_LIMIT, HEARTBEAT_MS, type Hello, helloSchema, listReceipts, RECEIPTS_LISTED } from "../protocol/link.ts";
+import { type FileInfo, failure, newSourceId, type ToolResult, textResult } from "../protocol/result.ts";
+import { parseCall } from "../tools/arguments.ts";
+import { type Arguments, TOOL_SETS, type ToolCall, type ToolSet } from "../tools/table.ts";
+import { LATE, Queue, within } from "../waiting.ts";
+import { askFate, deliver } from "./delivery.ts";
+import { type Import, Imports, type Progress } from "./imports.ts";
+import type { Entry, Instance } from "./instance.ts";
+import { Link, type Place } from "./link.ts";
+import { checkSourceId, type Receipt, Receipts } from "./receipts.ts";
+import { sendAhead } from "./upload.ts";
+
+/** A receipt this old belongs to a call that nobody is waiting for any more. */
+const ABANDONED_MS = 55_000;
+
+export function linkTo(instance: Instance, { pairing: { url, bridgeId, bearer, socket } }: Entry): Link {
+  const { hostname, port } = new URL(url);
+  const place: Place = socket
+    ? { path: instance.socketOf(bridgeId) }
+    : { host: hostname === "[::1]" ? "::1" : "127.0.0.1", port: Number(port || 80) };
+  return new Link(place, bridgeId, bearer);
+}
+
+export interface ConnectorOptions {
+  /** Set for a process that has a current tab of its own. */
+  session?: string;
+  /** How long `mcp_import` may take before it answers that it is still copying. */
+  importMs?: number;
+  startLocalBridge(root: string): Promise<void>;
+}
+
+/** The tools of one entry, as the server offers them. */
+export class Connector {
+  readonly receipts: Receipts;
+  readonly imports: Imports;
+  private current?: { key: string; link: Link };
+  /** Calls leave in the order in which they came. */
+  private readonly departures = new Queue();
+  /** The latest call, while it is unanswered. */
+  private latest?: string;
+
+  constructor(
+    private readonly instance: Instance,
+    private readonly name: string,
+    private readonly options: ConnectorOptions,
+  ) {
+    this.receipts = new Receipts(instance);
+    this.imports = new Imports(instance, this.receipts);
+  }
+
+  toolSets(): ToolSet[] {
+    const { tools } = this.instance.entry(this.name).pairing;
+    return TOOL_SETS.filter((set) => set === "core" || tools.includes(set));
+  }
+
+  /** The entry is read each time, so that `disconnect` and a new pairing reach a running agent. */
+  link(evenIfOff = false): Link {
+    const entry = this.instance.entry(this.name);
+    if (!entry.on && !evenIfOff)
+      throw new BridgeError(
+        "disconnected",
+        `The entry "${this.name}" is turned off.`,
+        `Its owner can turn it on with: pikobot mcp connect ${this.name}`,
+      );
+    const key = JSON.stringify({ ...entry.pairing, tools: [] });
+    if (this.current?.key === key) return this.current.link;
+    this.current?.link.close();
+    this.current = { key, link: linkTo(this.instance, entry) };
+    return this.current.link;
+  }
+
+  async hello({ evenIfOff = false, start = false } = {}): Promise<Hello> {
+    const greet = () => this.link(evenIfOff).ask({ op: "hello", session: this.options.session });
+    const answer = await greet().catch(async (error) => {
+      if (!start || codeOf(error) !== "desktop-offline" || !this.instance.entry(this.name).local) throw error;
+      await this.options.startLocalBridge(this.instance.localRoot);
+      return greet();
+    });
+    const hello = helloSchema.parse(answer);
+    const entry = this.instance.entry(this.name);
+    if (String(entry.pairing.tools) !== String(hello.tools))
+      this.instance.save({ ...entry, pairing: { ...entry.pairing, tools: hello.tools } });
+    return hello;
+  }
+
+  /** A link that has been heard from lately, and so has a lease. With heartbeats this costs no round trip. */
+  async liveLink(): Promise<Link> {
+    if (this.link().silence > HEARTBEAT_MS * 1.5) await this.hello({ start: true });
+    return this.link();
+  }
+
+  async close(): Promise<void> {
+    const { session } = this.options;
+    if (session && this.current?.link.lease)
+      await this.current.link.ask({ op: "bye", session }, AbortSignal.timeout(300)).catch(ignore);
+    this.current?.link.close();
+  }
+
+  async call(tool: string, given: unknown, cancelled?: AbortSignal): Promise<ToolResult> {
+    const sourceId = newSourceId();
+    try {
+      // Which sets are on is for the desktop to say.
+      const call = parseCall(tool, given, TOOL_SETS);
+      if (call.tool === "receipts_list")
+        return textResult(sourceId, listReceipts(await this.recentReceipts(RECEIPTS_LISTED)));
+      if (call.tool === "mcp_import") return textResult(sourceId, JSON.stringify(await this.importInTime(call.args)));
+      if (call.tool === "mcp_artifact_read") call.args.sourceId = (await this.source(call.args)).sourceId;
+      return await this.send(sourceId, call, cancelled);
+    } catch (error) {
+      return failure(sourceId, "not-sent", error);
+    }
+  }
+
+  private async send(sourceId: string, call: ToolCall, cancelled?: AbortSignal): Promise<ToolResult> {
+    const startedAt = performance.now();
+    const { tool } = call;
+    const { bridgeId } = this.instance.entry(this.name).pairing;
+    const receipt: Receipt = {
+      sourceId,
+      entry: this.name,
+      bridgeId,
+      tool,
+      time: new Date().toISOString(),
+      outcome: "uncertain",
+      files: [],
+      pid: process.pid,
+    };
+    // Calls that overlap share one wait for the desktop.
+    const reached = this.liveLink();
+    reached.catch(ignore);
+    let result: ToolResult;
+    try {
+      const { answer } = await this.departures.run(async () => {
+        const link = await reached;
+        if (call.tool === "browser_file_upload")
+          call.args.files = await sendAhead(link, this.instance, this.imports, this.name, call.args.files);
+        if (Buffer.byteLength(JSON.stringify(call)) > BODY_LIMIT - 1024)
+          throw new BridgeError("too-large", `A call may be ${BODY_LIMIT} bytes at most.`, "Send less at a time.");
+        const socket = await link.socket();
+        receipt.lease = (await this.liveLink()).lease?.value ?? "";
+        if (cancelled?.aborted) throw new BridgeError("cancelled", "The call was cancelled before it was sent.");
+        this.receipts.save(receipt);
+        const request = {
+          op: "call",
+          sourceId,
+          lease: receipt.lease,
+          session: this.options.session,
+          after: this.latest,
+          ...call,
+        } as const;
+        this.latest = sourceId;
+        return { answer: deliver(link, socket, request, startedAt, cancelled) };
+      });
+      result = await answer;
+    } catch (error) {
+      result = failure(sourceId, "not-sent", error);
+    }
+    if (this.latest === sourceId) this.latest = undefined;
+    try {
+      this.receipts.conclude(receipt, result, result._meta.pikobot.outcome !== "uncertain");
+    } catch {
+      // The call has run. Its first receipt says `uncertain`, and is settled when it is next asked for.
+    }
+    return result;
+  }
+
+  /** Asks how a call ended whose receipt does not say. A call that is still being waited for is left alone. */
+  private async settled(receipt: Receipt): Promise<Receipt> {
+    const { lease, sourceId, time, bridgeId } = receipt;
+    const waitedFor = Date.now() - Date.parse(time) < ABANDONED_MS && receipt.pid !== undefined && isAlive(receipt.pid);
+    if (lease === undefined || waitedFor || bridgeId !== this.instance.entry(this.name).pairing.bridgeId)
+      return receipt;
+    const fate = await askFate(this.link(), sourceId, lease).catch(ignore);
+    return fate ? this.receipts.conclude(receipt, fate, true) : receipt;
+  }
+
+  recentReceipts(limit: number): Promise<Receipt[]> {
+    return Promise.all(
+      this.receipts.recent(limit, this.name).map((receipt) => this.settled(receipt).catch(() => receipt)),
+    );
+  }
+
+  /** The completed receipt, of this entry, that a request names. */
+  private async source({ sourceId: typed, server }: { sourceId: string; server?: string }): Promise<Receipt> {
+    if (server !== undefined && server !== this.name)
+      throw new BridgeError("bad-arguments", `server must be "${this.name}".`, "Leave it out.");
+    const sourceId = checkSourceId(typed);
+    this.imports.checkRemembered(sourceId);
+    const found = this.receipts.find(sourceId);
+    if (found?.entry !== this.name)
+      throw new BridgeError("no-receipt", `This entry has no receipt ${sourceId}.`, "See receipts_list.");
+    const receipt = await this.settled(found);
+    if (receipt.outcome === "done" && !receipt.code) return receipt;
+    throw new BridgeError(
+      "no-receipt",
+      `That call ${receipt.outcome === "uncertain" ? "is uncertain" : "failed"}, so it has no files.`,
+      "A file that arrived all the same comes with mcp_status.",
+    );
+  }
+
+  async import(args: Arguments<"mcp_import">, progress?: Progress): Promise<Import> {
+    const receipt = await this.source(args).catch((error) => {
+      // An import outlives its receipt.
+      const kept =
+        codeOf(error) === "no-receipt" &&
+        this.imports.of(args.sourceId).find(({ file, source }) => source.entry === this.name && file === args.file);
+      return kept || Promise.reject(error);
+    });
+    if ("path" in receipt) return this.imports.verified(receipt);
+    return this.imports.copy(() => this.liveLink(), receipt, chooseFile(receipt, args), progress);
+  }
+
+  private async importInTime(args: Arguments<"mcp_import">): Promise<Import> {
+    let copied = "";
+    const work = this.import(args, (bytes, total) => (copied = ` (${Math.floor((bytes / total) * 100)}%)`));
+    const done = await within(this.options.importMs ?? 2 ** 30, work);
+    if (done !== LATE) return done;
+    throw new BridgeError(
+      "still-copying",
+      `The file is still being copied${copied}.`,
+      "Call mcp_import again with the same arguments.",
+    );
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+function chooseFile({ files }: Receipt, { file, contentIndex, mime }: Arguments<"mcp_import">): FileInfo {
+  const [only, ...others] = files.filter(
+    (one) => (file ?? one.file) === one.file && (contentIndex ?? one.contentIndex) === one.contentIndex,
+  );
+  if (!only || others.length)
+    throw new BridgeError(
+      "no-file",
+      only ? "That result has several files." : "That result has no such file.",
+      `Its files: ${files.map((one) => one.file).join(", ") || "none"}.`,
+    );
+  if (mime !== undefined && mime.split(";")[0]?.trim().toLowerCase() !== only.mime)
+    throw new BridgeError("no-file", `That file is ${only.mime}.`, "Leave mime out.");
+  return only;
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { BridgeError } from "../errors.ts";
+import { canonicalPattern } from "../policy/pattern.ts";
+import { RULES, SITE_DEFAULTS } from "../protocol/rules.ts";
+import { screenInputSchema } from "../protocol/screen.ts";
+import { TOOL_SETS } from "../tools/table.ts";
+import { annotationSchema, type Desk, type DeviceRow } from "./desk.ts";
+import type { Devices } from "./devices.ts";
+
+interface Asking {
+  desk: Desk;
+  devices: Devices;
+  device: DeviceRow;
+}
+
+type Route = (asking: Asking, given: unknown) => unknown;
+
+function route<Schema extends z.ZodType>(
+  schema: Schema,
+  handle: (asking: Asking, given: z.output<Schema>) => unknown,
+): Route {
+  return (asking, given) => {
+    const parsed = schema.safeParse(given);
+    if (parsed.success) return handle(asking, parsed.data);
+    throw new BridgeError(
+      "misuse",
+      `The request has a missing or wrong value at ${parsed.error.issues[0]?.path.join(".") || "its top level"}.`,
+    );
+  };
+}
+
+function asDriver({ desk, device }: Asking): Desk {
+  if (desk.driving?.device === device.id) return desk;
+  throw new BridgeError(
+    "not-driving",
+    desk.driving ? `${desk.driving.name} is driving.` : "Nobody is driving.",
+    "Take over first.",
+  );
+}
+
+function control({ desk: { driving }, device }: Asking): object {
+  return {
+    driving: driving !== undefined,
+    you: driving?.device === device.id,
+    driver: driving?.name,
+    agent: driving?.agent,
+    since: driving?.since,
+  };
+}
+
+const name = z.string().max(300);
+const note = z.string().max(2000).optional();
+
+/** The console's API, apart from signing in, the state and the picture. A watch-only device may only GET. */
+export const ROUTES: Record<string, Route> = {
+  "GET /api/control": control,
+  "GET /api/audit": route(z.object({ agent: name.optional(), site: name.optional() }), ({ desk }, { agent, site }) =>
+    desk.audit({ agent, site: site && canonicalPattern(site), limit: 300 }),
+  ),
+  "POST /api/control": route(z.object({ agent: name.optional() }), async (asking, { agent }) => {
+    await asking.desk.takeOver(asking.device.id, asking.device.name, agent);
+    return control(asking);
+  }),
+  "POST /api/control/return": route(z.object({ note }), async (asking, given) => {
+    await asDriver(asking).handBack(given.note);
+    return control(asking);
+  }),
+  "POST /api/screen/input": route(screenInputSchema, (asking, input) => asDriver(asking).input(input)),
+  "POST /api/screen/tab": route(z.object({ agent: name.optional(), tab: name.optional() }), (asking, target) => {
+    const { driving } = asking.desk;
+    (driving ? asDriver(asking) : asking.desk).look({ ...target, ...(driving && { agent: driving.agent }) });
+  }),
+  "POST /api/annotate": route(annotationSchema, ({ desk }, annotation) => desk.annotate(annotation)),
+  "POST /api/pause": ({ desk }) => desk.owner.pause(),
+  "POST /api/resume": route(z.object({ note, agent: name.optional() }), async ({ desk }, given) => ({
+    resumed: await desk.owner.resume(given.note, given.agent),
+  })),
+  "POST /api/approvals": route(
+    z.object({ id: name, approve: z.boolean(), always: z.boolean().optional() }),
+    ({ desk }, { id, approve, always }) => desk.owner.answer(id, approve, always),
+  ),
+  "POST /api/sites": route(
+    z.object({ pattern: name, rule: z.enum([...RULES, "forget"]) }),
+    async ({ desk }, { pattern, rule }) => ({
+      pattern: await desk.owner.setRule(pattern, rule),
+    }),
+  ),
+  "POST /api/sites/default": route(z.object({ rule: z.enum(SITE_DEFAULTS) }), ({ desk }, { rule }) =>
+    desk.owner.setDefault(rule),
+  ),
+  "POST /api/agents/revoke": route(z.object({ agent: name }), ({ desk }, { agent }) => desk.owner.revoke(agent)),
+  "POST /api/agents/tools": route(
+    z.object({ agent: name, tools: z.array(z.enum(TOOL_SETS)) }),
+    ({ desk }, { agent, tools }) =>
+      desk.owner.setTools(
+        agent,
+        TOOL_SETS.filter((set) => set === "core" || tools.includes(set)),
+      ),
+  ),
+  "POST /api/files/drop": route(z.object({ file: name }), ({ desk }, { file }) => desk.dropFile(file)),
+  "POST /api/cursor": route(z.object({ on: z.boolean() }), ({ desk }, { on }) =>
+    desk.owner.setSetting("cursor", String(on)),
+  ),
+  "POST /api/devices/sign-out": route(z.object({ id: name }), ({ desk, devices }, { id }) => {
+    devices.signOut(id);
+    if (desk.driving?.device === id) desk.driverGone();
+    desk.record("a device was signed out");
+  }),
+};

@@ -1,0 +1,202 @@
+import fs from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { BridgeError, codeOf, messageOf } from "../errors.ts";
+import { type LoopbackServer, listenOnLoopback, readBody, sendJson } from "../http.ts";
+import { builtFile } from "../product.ts";
+import type { ConsoleEntry } from "../protocol/owner.ts";
+import type { ConsoleState, Desk, DeviceRow } from "./desk.ts";
+import { API_CLIENT, Devices, deviceName } from "./devices.ts";
+import { ROUTES } from "./routes.ts";
+import { streamScreen } from "./screen-stream.ts";
+
+const BODY_LIMIT = 512 * 1024;
+const POLL_MS = 15_000;
+
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "x-frame-options": "DENY",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+};
+
+const ASSETS = new Map([
+  ["/", ["index.html", "text/html"]],
+  ["/app.js", ["app.js", "text/javascript"]],
+  ["/app.css", ["app.css", "text/css"]],
+  ["/icon.svg", ["icon.svg", "image/svg+xml"]],
+]);
+
+const STATUSES: Record<string, number> = {
+  misuse: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  "not-found": 404,
+  "too-large": 413,
+  failed: 500,
+};
+
+async function bodyOf(request: IncomingMessage): Promise<unknown> {
+  const body = await readBody(request, BODY_LIMIT);
+  if (!body) throw new BridgeError("too-large", `A request may be ${BODY_LIMIT} bytes at most.`);
+  try {
+    return JSON.parse(body.toString() || "{}");
+  } catch {
+    throw new BridgeError("misuse", "The body is not valid JSON.");
+  }
+}
+
+/** The owner's page and its API, on a loopback port of their own. Tokens travel in a header, never in a cookie. */
+export class ConsoleServer {
+  private server?: LoopbackServer;
+  private readonly devices: Devices;
+  private revision = Date.now();
+  private readonly streams = new Map<ServerResponse, string>();
+  private readonly lastSeen = new Map<string, number>();
+  private presence?: NodeJS.Timeout;
+
+  constructor(
+    private readonly desk: Desk,
+    devicesFile: string,
+  ) {
+    this.devices = new Devices(devicesFile);
+    desk.news.listen(() => this.revision++);
+  }
+
+  get port(): number {
+    return this.server?.port ?? 0;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  async listen(endpointPort: number): Promise<void> {
+    const { consolePort } = this.desk.settings;
+    const open = (port: number) =>
+      listenOnLoopback(port, (request, response) =>
+        this.handle(request, response).catch((error) => {
+          const code = error instanceof BridgeError ? error.code : "failed";
+          if (!response.headersSent) sendJson(response, STATUSES[code] ?? 409, { code, message: messageOf(error) });
+        }),
+      );
+    this.server = await open(consolePort || (endpointPort < 20_000 ? endpointPort + 10_000 : 0)).catch((error) => {
+      if (!consolePort) return open(0);
+      throw new BridgeError(
+        "port-taken",
+        `The console's port ${consolePort} cannot be used (${codeOf(error)}).`,
+        "Choose another: browser-bridge config set consolePort N",
+      );
+    });
+    this.presence = setInterval(() => this.checkPresence(), 500).unref();
+  }
+
+  close(): void {
+    clearInterval(this.presence);
+    this.server?.close();
+  }
+
+  /** A link's code is in its fragment, which no proxy or log sees. */
+  invite({ watchOnly = false, api }: ConsoleEntry): { url: string; token?: string; phoneUrl?: string } {
+    this.desk.record(`${api ? "an API token" : "a link"} was made${watchOnly ? ", to watch only" : ""}`);
+    if (api) return { url: this.url, token: this.devices.add(API_CLIENT, watchOnly) };
+    const link = (origin: string) => `${origin}/#${this.devices.invite(watchOnly)}`;
+    const { consoleUrl } = this.desk.settings;
+    return { url: link(this.url), phoneUrl: consoleUrl ? link(consoleUrl) : undefined };
+  }
+
+  private checkPresence(): void {
+    const { driving, settings } = this.desk;
+    if (!driving) return;
+    // A program that only watches the picture is there too. The page must keep polling, which a dead phone cannot.
+    if (driving.name === API_CLIENT && [...this.streams.values()].includes(driving.device))
+      this.lastSeen.set(driving.device, Date.now());
+    if (Date.now() - (this.lastSeen.get(driving.device) ?? 0) > settings.driverGoneSeconds * 1000)
+      this.desk.driverGone();
+  }
+
+  private checkPlace({ headers: { host, origin } }: IncomingMessage): void {
+    const origins = [this.url, `http://localhost:${this.port}`, this.desk.settings.consoleUrl]
+      .filter(Boolean)
+      .map((one) => new URL(one));
+    if (!origins.some((own) => own.host === host?.toLowerCase()))
+      throw new BridgeError(
+        "forbidden",
+        "The console does not answer to this host name.",
+        "Name your proxy with: browser-bridge config set consoleUrl",
+      );
+    if (origin !== undefined && !origins.some((own) => own.origin === origin))
+      throw new BridgeError("forbidden", "Other sites may not call the console.");
+  }
+
+  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value);
+    this.checkPlace(request);
+    const { desk, devices } = this;
+    const { pathname, searchParams } = new URL(request.url ?? "/", this.url);
+    const asked = `${request.method} ${pathname}`;
+    const [asset, type] = (request.method === "GET" && ASSETS.get(pathname)) || [];
+    if (asset)
+      return void response
+        .writeHead(200, { "content-type": `${type}; charset=utf-8`, "cache-control": "no-cache" })
+        .end(fs.readFileSync(builtFile(`console/${asset}`)));
+    if (asked === "POST /api/session") return sendJson(response, 200, this.signIn(await bodyOf(request), request));
+
+    const device = this.deviceOf(request);
+    this.server?.trust(request.socket);
+    this.lastSeen.set(device.id, Date.now());
+    if (request.method !== "GET" && device.watchOnly) throw new BridgeError("forbidden", "This device may only watch.");
+    if (asked === "GET /api/state")
+      return sendJson(response, 200, await this.state(request, Number(searchParams.get("after"))));
+    if (asked === "GET /api/screen") {
+      this.streams.set(
+        response.once("close", () => this.streams.delete(response)),
+        device.id,
+      );
+      return streamScreen(desk, response);
+    }
+    if (!Object.hasOwn(ROUTES, asked)) throw new BridgeError("not-found", "The console has no such route.");
+    const given = request.method === "GET" ? Object.fromEntries(searchParams) : await bodyOf(request);
+    sendJson(response, 200, await ROUTES[asked]?.({ desk, devices, device }, given));
+    for (const [stream, id] of this.streams) if (!devices.has(id)) stream.destroy();
+  }
+
+  private deviceOf({ headers }: IncomingMessage): DeviceRow {
+    const device = this.devices.find(/^Bearer (\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "");
+    if (!device) throw new BridgeError("unauthorized", "This device is not signed in.");
+    return device;
+  }
+
+  private signIn(body: unknown, { headers }: IncomingMessage): { token: string } {
+    const name = deviceName(headers["user-agent"]);
+    const token = this.devices.redeem(String(Object(body).code), name);
+    if (!token) throw new BridgeError("unauthorized", "That link has been used, or is more than ten minutes old.");
+    this.desk.record(`${name} signed in`);
+    return { token };
+  }
+
+  /** Answers at once, or with `after`, when something has changed since that revision. */
+  private async state(request: IncomingMessage, after: number): Promise<ConsoleState> {
+    const { desk } = this;
+    await desk.news.until(
+      () => this.revision !== after,
+      Math.min(POLL_MS, (desk.settings.driverGoneSeconds * 1000) / 3),
+    );
+    const { revision } = this;
+    const you = this.deviceOf(request);
+    const status = await desk.owner.status();
+    const { driving: driver, framesCaptured, settings } = desk;
+    return {
+      ...status,
+      revision,
+      you,
+      devices: you.watchOnly ? [you] : this.devices.list(),
+      driver,
+      files: desk.files(),
+      cursor: settings.cursor,
+      framesCaptured,
+    };
+  }
+}

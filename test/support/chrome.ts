@@ -1,0 +1,158 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { REPO, start, temporary, until } from "./processes.ts";
+
+const OFFICIAL_ID = "mmlmfjhmonkocbjadbfplnigmagldckm";
+export const EXTENSION = path.resolve(process.env.BRIDGE_EXTENSION_DIR ?? path.join(REPO, "test/extension"));
+
+/** Chrome derives an extension's id from its key, or else from its path. */
+export function extensionId(directory) {
+  const { key } = JSON.parse(fs.readFileSync(path.join(directory, "manifest.json"), "utf8"));
+  const digest = createHash("sha256")
+    .update(key ? Buffer.from(key, "base64") : fs.realpathSync(directory))
+    .digest("hex");
+  return [...digest.slice(0, 32)].map((digit) => String.fromCharCode(97 + Number.parseInt(digit, 16))).join("");
+}
+
+/** A script that runs Chromium with the test flags, under which it can reach nothing but loopback. */
+export function browserWrapper(
+  sitePort,
+  { directory = temporary(), more = [], sandbox = process.getuid() !== 0 } = {},
+) {
+  const flags = [
+    ...(sandbox ? [] : ["--no-sandbox"]),
+    ...[
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-first-run",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+    ],
+    ...["--no-default-browser-check", "--password-store=basic", "--disable-dev-shm-usage", "--no-proxy-server"],
+    `--host-resolver-rules=MAP rebound.invalid 127.0.0.1, MAP *.invalid 127.0.0.1:${sitePort}, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1`,
+    ...more,
+  ];
+  const file = path.join(directory, "chromium");
+  const swap = `"\${@/${OFFICIAL_ID}/${extensionId(EXTENSION)}}"`;
+  fs.writeFileSync(file, `#!/bin/bash\nexec chromium ${flags.map((flag) => `'${flag}'`).join(" ")} ${swap}\n`, {
+    mode: 0o755,
+  });
+  return file;
+}
+
+export async function startDisplay() {
+  const xvfb = start("Xvfb", ["-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]);
+  return `:${await until(() => xvfb.stdout.trim())}`;
+}
+
+/** The DevTools protocol over Chromium's pipe: the test's own hands on the owner's browser. */
+function devtools(child) {
+  const waiting = new Map();
+  let buffer = "";
+  child.stdio[3].on("error", () => {});
+  child.stdio[4]
+    .on("error", () => {})
+    .setEncoding("utf8")
+    .on("data", (chunk) => {
+      const messages = (buffer + chunk).split("\0");
+      buffer = messages.pop();
+      for (const { id, result, error } of messages.map((text) => JSON.parse(text))) waiting.get(id)?.(result, error);
+    });
+  return (method, params, sessionId) =>
+    new Promise((resolve, reject) => {
+      const id = waiting.size + 1;
+      waiting.set(id, (result, error) => (error ? reject(new Error(error.message)) : resolve(result)));
+      child.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
+    });
+}
+
+/** A headed Chromium with a throwaway profile and the extension, as its owner has it open. */
+export async function startChrome(sitePort, { otherExtension, more = [] } = {}) {
+  const [home, display] = [temporary(), await startDisplay()];
+  const [userDataDir, downloads] = [path.join(home, "data"), path.join(home, "Downloads")];
+  fs.mkdirSync(path.join(userDataDir, "Default"), { recursive: true });
+  const preferences = {
+    download: { default_directory: downloads },
+    profile: { default_content_setting_values: { automatic_downloads: 1 } },
+  };
+  fs.writeFileSync(path.join(userDataDir, "Default/Preferences"), JSON.stringify(preferences));
+  const executable = browserWrapper(sitePort, { directory: home });
+  const env = { DISPLAY: display, HOME: home, XDG_CONFIG_HOME: path.join(home, "config") };
+  const args = [
+    `--user-data-dir=${userDataDir}`,
+    `--load-extension=${[EXTENSION, otherExtension].filter(Boolean)}`,
+    "--remote-debugging-pipe",
+    "--window-size=1280,900",
+    "--window-position=0,0",
+    ...more,
+  ];
+  const process = start(executable, [...args, "about:blank"], {
+    env,
+    stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
+  });
+  const send = devtools(process.child);
+  const tabs = async () => (await send("Target.getTargets")).targetInfos.filter(({ type }) => type === "page");
+  const inTab = async (targetId, use) => {
+    const { sessionId } = await send("Target.attachToTarget", { targetId, flatten: true });
+    return use((method, params) => send(method, params, sessionId)).finally(() =>
+      send("Target.detachFromTarget", { sessionId }).catch(() => {}),
+    );
+  };
+  const evaluate = (targetId, expression) =>
+    inTab(
+      targetId,
+      async (tab) =>
+        (await tab("Runtime.evaluate", { expression, awaitPromise: true, returnByValue: true, userGesture: true }))
+          .result.value,
+    );
+  const open = async (url) => (await send("Target.createTarget", { url })).targetId;
+  const close = (targetId) => send("Target.closeTarget", { targetId });
+  const tabAt = (url) => until(async () => (await tabs()).findLast((tab) => tab.url.startsWith(url))?.targetId);
+
+  const id = extensionId(EXTENSION);
+  const worker = await until(
+    async () =>
+      (await send("Target.getTargets")).targetInfos.find(
+        ({ type, url }) => type === "service_worker" && url.includes(id),
+      ),
+    60_000,
+  );
+  const statusPage = `chrome-extension://${id}/status.html`;
+  const status = await open(statusPage);
+  const token = await until(() => evaluate(status, `localStorage["auth-token"]`).catch(() => {}));
+  await close(status);
+  fs.mkdirSync(path.join(userDataDir, "Default/Extensions", OFFICIAL_ID), { recursive: true });
+
+  /** Presses Disconnect on the extension's status page. */
+  const disconnect = async () => {
+    const page = await open(statusPage);
+    await until(() =>
+      evaluate(
+        page,
+        `[...document.querySelectorAll("button")].filter((one) => /Disconnect/.test(one.textContent)).map((one) => one.click()).length`,
+      ).catch(() => {}),
+    );
+    return page;
+  };
+  const activeTab = () => evaluate(worker.targetId, "chrome.tabs.query({active: true}).then(([tab]) => tab.url)");
+  return {
+    process,
+    env,
+    executable,
+    userDataDir,
+    downloads,
+    token,
+    send,
+    tabs,
+    inTab,
+    evaluate,
+    open,
+    close,
+    tabAt,
+    disconnect,
+    activeTab,
+    worker: worker.targetId,
+  };
+}

@@ -1,0 +1,60 @@
+import { once } from "node:events";
+import http from "node:http";
+import { atEnd } from "./processes.ts";
+
+/**
+ * One loopback server for every test site. Chromium is told to reach any name under .invalid at its port, as it would
+ * reach a public site through a proxy, and no such name is ever looked up.
+ */
+export async function startSite() {
+  const routes = new Map();
+  const requests = [];
+  const server = http.createServer(async (request, response) => {
+    const { hostname, pathname, searchParams } = new URL(request.url, `http://${request.headers.host}`);
+    const chunks = await request.toArray().catch(() => []);
+    const seen = {
+      host: hostname,
+      path: pathname,
+      query: searchParams,
+      method: request.method,
+      headers: request.headers,
+      body: Buffer.concat(chunks),
+    };
+    if (pathname !== "/favicon.ico") requests.push(seen);
+    const route = routes.get(pathname) ?? "<title>Elsewhere</title>Elsewhere";
+    const answer = typeof route === "function" ? await route(response, seen) : route;
+    if (typeof answer === "string")
+      response.setHeader("content-type", "text/html; charset=utf-8").end(`<!doctype html>${answer}`);
+  });
+  server.on("upgrade", ({ headers, url }, socket) => {
+    requests.push({ host: headers.host.split(":")[0], path: url, method: "UPGRADE" });
+    socket.destroy();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  atEnd(() => server.close().closeAllConnections());
+  let pages = 0;
+  return {
+    port: server.address().port,
+    requests,
+    /** A route is HTML, or a function that answers or returns HTML. Returns the path. */
+    route: (path, route) => routes.set(path, route) && path,
+    /** Serves HTML at a new address. */
+    page(route, host = "shop.invalid") {
+      routes.set(`/page-${++pages}`, route);
+      return `http://${host}/page-${pages}`;
+    },
+    hits: (path) => requests.filter((request) => request.path === path),
+    hitsOn: (host) => requests.filter((request) => request.host === host),
+  };
+}
+
+export const attachment =
+  (body, name = "report.csv", headers = {}) =>
+  (response) =>
+    void response
+      .writeHead(200, {
+        "content-type": "text/csv",
+        "content-disposition": `attachment; filename="${name}"`,
+        ...headers,
+      })
+      .end(body);

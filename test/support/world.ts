@@ -1,0 +1,67 @@
+import path from "node:path";
+import { connectAgent } from "./agent.ts";
+import { browserWrapper, startChrome } from "./chrome.ts";
+import { freePort, must, PIKOBOT, pikobot, start, temporary, until } from "./processes.ts";
+import { startSite } from "./site.ts";
+
+const ENTRYPOINT = process.env.BRIDGE_MCP_ENTRYPOINT ? [process.env.BRIDGE_MCP_ENTRYPOINT] : [];
+
+/** A bridge root and a server instance, made and run through the built CLI. */
+export async function makeBridge(initArgs, { env = {}, input } = {}) {
+  const home = temporary();
+  const [root, instance, port] = [path.join(home, "root"), path.join(home, "server"), await freePort()];
+  const bridge = {
+    home,
+    root,
+    instance,
+    port,
+    env,
+    url: `http://127.0.0.1:${port}/mcp`,
+    tryOwner: (args, options) => pikobot(["browser-bridge", ...args, "--bridge-root", root], { env, ...options }),
+    owner: (...args) => must(bridge.tryOwner(args)),
+    json: async (...args) => JSON.parse((await bridge.owner(...args, "--json")).stdout),
+    server: (args, options) => pikobot(["--instance", instance, "mcp", ...args], options),
+    async serve() {
+      const serving = start(process.execPath, [PIKOBOT, "browser-bridge", "serve", "--bridge-root", root], { env });
+      await until(() => serving.stderr.includes("Watch and") || serving.child.exitCode !== null, 30_000);
+      if (serving.child.exitCode !== null) throw new Error(serving.stderr);
+      bridge.serving = serving;
+      return serving;
+    },
+    /** Pairs through a pipe, and returns the record. */
+    async pair(flags = [], { entry = "browser-remote", url = bridge.url } = {}) {
+      const { stdout } = await bridge.owner("pair", url, ...flags);
+      await must(bridge.server(["browser-remote", "-", "--as", entry, "--replace"], { input: stdout }));
+      return JSON.parse(stdout);
+    },
+    connect: (entry) => connectAgent(instance, entry),
+    approval: () => until(async () => (await bridge.json("approvals", "list"))[0]),
+  };
+  await must(bridge.tryOwner(["init", ...ENTRYPOINT, ...initArgs, "--port", port], { input }));
+  return bridge;
+}
+
+export const profileFlags = (chrome) => [
+  "--profile",
+  "Default",
+  "--user-data-dir",
+  chrome.userDataDir,
+  "--browser-path",
+  chrome.executable,
+  "--token-stdin",
+];
+
+/** The product as it is meant to be used: the owner's Chromium, the extension, a bridge and a connected agent. */
+export async function startWorld({ tools = "core", pair = true, ...chromeOptions } = {}) {
+  const site = await startSite();
+  const chrome = await startChrome(site.port, chromeOptions);
+  const bridge = await makeBridge(profileFlags(chrome), { env: chrome.env, input: chrome.token });
+  await bridge.serve();
+  const record = pair && (await bridge.pair(["--tools", tools]));
+  const agent = pair && (await bridge.connect());
+  return { site, chrome, bridge, record, agent, show: (html, host) => agent.go(site.page(html, host)) };
+}
+
+/** A bridge for a headless dedicated profile. Nothing starts a browser until a call needs one. */
+export const dedicatedBridge = (sitePort = 9) =>
+  makeBridge(["--dedicated", "--headless", "--browser-path", browserWrapper(sitePort)]);
