@@ -112,16 +112,14 @@ export class Journal {
 
   recent(agent: string): ReceiptRow[] {
     const ended = [...this.entries.values()].filter((entry) => entry.agent === agent && entry.tool && !entry.running);
-    return ended
-      .slice(-RECEIPTS_LISTED)
-      .map(({ sourceId, tool, time, outcome = "uncertain", code, files = [] }) => ({
-        sourceId,
-        tool,
-        time,
-        outcome,
-        code,
-        files,
-      }));
+    return ended.slice(-RECEIPTS_LISTED).map(({ sourceId, tool, time, outcome = "uncertain", code, files = [] }) => ({
+      sourceId,
+      tool,
+      time,
+      outcome,
+      code,
+      files,
+    }));
   }
 
   forget(agent: string): void {

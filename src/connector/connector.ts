@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import { BridgeError, codeOf, ignore } from "../errors.ts";
 import { BODY_LIMIT, HEARTBEAT_MS, type Hello, helloSchema, listReceipts, RECEIPTS_LISTED } from "../protocol/link.ts";
 import { type FileInfo, failure, newSourceId, type ToolResult, textResult } from "../protocol/result.ts";
@@ -7,7 +8,7 @@ import { LATE, Queue, within } from "../waiting.ts";
 import { askFate, deliver } from "./delivery.ts";
 import { type Import, Imports, type Progress } from "./imports.ts";
 import type { Entry, Instance } from "./instance.ts";
-import { Link, type Place } from "./link.ts";
+import { Link, offline, type Place } from "./link.ts";
 import { checkSourceId, type Receipt, Receipts } from "./receipts.ts";
 import { sendAhead } from "./upload.ts";
 
@@ -130,6 +131,7 @@ export class Connector {
     const reached = this.liveLink();
     reached.catch(ignore);
     let result: ToolResult;
+    let unused: Socket | undefined;
     try {
       const { answer } = await this.departures.run(async () => {
         const link = await reached;
@@ -138,7 +140,9 @@ export class Connector {
         if (Buffer.byteLength(JSON.stringify(call)) > BODY_LIMIT - 1024)
           throw new BridgeError("too-large", `A call may be ${BODY_LIMIT} bytes at most.`, "Send less at a time.");
         const socket = await link.socket();
-        receipt.lease = (await this.liveLink()).lease?.value ?? "";
+        unused = socket;
+        receipt.lease = (await this.liveLink()).lease?.value;
+        if (!receipt.lease) throw offline("the link dropped");
         if (cancelled?.aborted) throw new BridgeError("cancelled", "The call was cancelled before it was sent.");
         this.receipts.save(receipt);
         const request = {
@@ -154,6 +158,7 @@ export class Connector {
       });
       result = await answer;
     } catch (error) {
+      unused?.destroy();
       result = failure(sourceId, "not-sent", error);
     }
     if (this.latest === sourceId) this.latest = undefined;

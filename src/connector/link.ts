@@ -83,6 +83,7 @@ export async function provenSocket(place: Place, bridgeId: string, signal?: Abor
 export class Link {
   /** The latest lease, and when it came by both of our clocks. */
   lease?: { value: string; steady: number; wall: number };
+  private readonly watched = new WeakSet<net.Socket>();
   private spare: Array<{ socket: net.Socket; since: number }> = [];
 
   constructor(
@@ -147,6 +148,8 @@ export class Link {
   private keep(socket: net.Socket): void {
     if (this.spare.length >= SPARE_SOCKETS) socket.destroy();
     else this.spare.push({ socket: socket.unref().resume(), since: Date.now() });
+    // A bridge that hangs up may have restarted, and would refuse the lease of its earlier run.
+    if (!this.watched.has(socket)) this.watched.add(socket.once("end", () => (this.lease = undefined)));
   }
 
   private async json(response: IncomingMessage): Promise<unknown> {

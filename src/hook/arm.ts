@@ -21,6 +21,7 @@ const AUTO_ATTACH = { autoAttach: true, waitForDebuggerOnStart: true, flatten: t
 export class Arming {
   private readonly scripts = new Map<Session, Promise<Protocol.Page.AddScriptToEvaluateOnNewDocumentResponse>>();
   private synced: string;
+  private framesArmed: Promise<void> = Promise.resolve();
 
   constructor(private readonly tab: Tab) {
     this.synced = JSON.stringify(this.state);
@@ -112,11 +113,20 @@ export class Arming {
       const child = connection.session(sessionId);
       children.add(sessionId);
       this.children.add(sessionId);
-      if (targetInfo.type === "iframe") return this.armFrames(child).catch(ignore);
+      if (targetInfo.type === "iframe") {
+        this.framesArmed = Promise.allSettled([this.framesArmed, this.armFrames(child)]).then(ignore);
+        return;
+      }
       if (targetInfo.type === "worker") {
         this.followSockets(child);
         child.send("Network.enable", { maxTotalBufferSize: 0 }).catch(ignore);
-        child.send("Runtime.evaluate", { expression: workerScript(this.state) }).catch(ignore);
+        // A worker gets its globals just before its first script, so that is where our check goes in.
+        child.on("Debugger.paused", async () => {
+          await child.send("Runtime.evaluate", { expression: workerScript(this.state) }).catch(ignore);
+          await child.send("Debugger.disable").catch(ignore);
+        });
+        child.send("Debugger.enable").catch(ignore);
+        child.send("Debugger.setInstrumentationBreakpoint", { instrumentation: "beforeScriptExecution" }).catch(ignore);
         this.followChildren(child).catch(ignore);
       }
       await child.send("Runtime.runIfWaitingForDebugger").catch(ignore);
@@ -159,6 +169,10 @@ export class Arming {
     const { tab } = this;
     this.followSockets(session);
     session.on("Page.javascriptDialogOpening", (dialog) => tab.update({ dialog: { ...dialog, session } }));
+    session.on(
+      "Page.frameRequestedNavigation",
+      ({ disposition }) => disposition.startsWith("new") && (tab.askedForTabAt = Date.now()),
+    );
     session.on("Page.javascriptDialogClosed", () => tab.update({ dialog: undefined }));
     session.on("Page.fileChooserOpened", (chooser) => tab.update({ chooser: { ...chooser, session } }));
     session.on("Runtime.bindingCalled", async ({ name, payload, executionContextId: contextId }) => {
@@ -166,6 +180,16 @@ export class Arming {
       const signal: Signal | undefined = name === SIGNAL_BINDING ? JSON.parse(payload) : undefined;
       if (signal?.kind === "saving")
         return tab.update({ saving: [...tab.saving.slice(-50), { name: signal.name, at: performance.now() }] });
+      if (signal?.kind === "inline-frame") {
+        // Chrome has announced the frame by the time that it answers anything.
+        await session.send("Runtime.getIsolateId").catch(ignore);
+        await this.framesArmed;
+        return tab.frames
+          .docs()
+          .find((doc) => doc.session === session && doc.context.id === contextId)
+          ?.call("releaseFrames")
+          .catch(ignore);
+      }
       if (signal)
         return void (paused && !takenOver && !tab.call.running && (await tab.context.bridge.ownerTookOver(tab.agent)));
       const notice = NOTICES.get(payload);
@@ -195,7 +219,13 @@ export class Arming {
       (event) => !/samedocument/i.test(event.navigationType) && onTop({ navigating: true })(event),
     );
     session.on("Page.navigatedWithinDocument", onTop({ navigating: false }));
-    session.on("Page.downloadWillBegin", onTop({ navigating: false }));
+    let loaderId = "";
+    session.on("Page.frameStartedNavigating", (event) => event.frameId === tab.id && (loaderId = event.loaderId));
+    // A navigation that was stopped, or that turned out to be a download.
+    session.on(
+      "Network.loadingFailed",
+      ({ requestId, canceled }) => requestId === loaderId && canceled && tab.update({ navigating: false }),
+    );
     session.on("Page.frameStoppedLoading", onTop({ navigating: false, parsing: false }));
     session.on("Page.domContentEventFired", () => tab.update({ parsing: false }));
     session.on("Page.frameNavigated", async ({ frame, type }) => {

@@ -1,5 +1,6 @@
 import fs from "node:fs/promises";
 import { decodeDataUrl } from "../downloads/data-url.ts";
+import { endsProperly } from "../downloads/ending.ts";
 import { describeResponse, headersForChrome, mimeOfName, safeName } from "../downloads/response.ts";
 import { readStream } from "../downloads/stream.ts";
 import { ignore } from "../errors.ts";
@@ -14,6 +15,7 @@ type Paused = Protocol.Fetch.RequestPausedEvent;
 /** A response up to this size is also handed on to Chrome. It travels back in one message. */
 const CHROME_COPY_BYTES = 10 * 1024 * 1024;
 const NO_COPY = "Chrome kept no copy";
+const UNCHECKED = "The site gave no length to check it against, so see that it ends as it should";
 
 /** Addresses whose download has been dealt with, until Chrome announces it. */
 const handled = new WeakMap<Tab, string[]>();
@@ -35,9 +37,9 @@ function forbidden(tab: Tab, frameId: string, url: string): boolean {
 
 export async function captureResponse(tab: Tab, session: Session, event: Paused): Promise<void> {
   const { requestId, request, responseStatusCode: responseCode = 0, responseHeaders = [], frameId } = event;
-  const saved = !event.networkId && event.resourceType === "Document";
+  const saved = !event.networkId && event.resourceType === "Document" && tab.saving.length > 0;
   const redirected = responseCode >= 300 && responseCode < 400;
-  const savedAs = saved && !redirected ? (tab.takeSaving() ?? "") : undefined;
+  const savedAs = saved && !redirected ? tab.takeSaving() : undefined;
   const file =
     tab.limits.paused || forbidden(tab, frameId, request.url)
       ? undefined
@@ -55,11 +57,14 @@ export async function captureResponse(tab: Tab, session: Session, event: Paused)
     yield* readStream(session, stream, stallSeconds * 1000);
   }
   const captured = await transfer(tab, described, body, async ({ path, bytes }) => {
+    const whole = file.expectedBytes !== undefined || (await endsProperly({ path, bytes }));
+    if (whole === false) throw new Error("it was cut off before the end that its format requires");
+    const remarks = whole ? [] : [UNCHECKED];
     // Chrome would show an inline PDF in a viewer that no extension may attach to.
     if (bytes > CHROME_COPY_BYTES || (file.inline && frameId === tab.id)) {
       await abort();
       await close();
-      return NO_COPY;
+      return [...remarks, NO_COPY].join(". ");
     }
     const response = {
       requestId,
@@ -69,9 +74,9 @@ export async function captureResponse(tab: Tab, session: Session, event: Paused)
     };
     await session.send("Fetch.fulfillRequest", response).catch(ignore);
     // Closing a popup before Chrome has begun its download would cancel that.
-    if (onlyForFile) await tab.changes.until(() => !tab.navigating || tab.gone, 1000);
+    if (onlyForFile) await tab.changes.until(() => !handled.get(tab)?.includes(request.url) || tab.gone, 1000);
     await close();
-    return undefined;
+    return remarks[0];
   });
   if (captured) return;
   await abort();
@@ -92,6 +97,7 @@ async function findBlob(
       expression: `${PAGE_WORLD}.blob(${JSON.stringify(url)})`,
       uniqueContextId: context.uniqueId,
       generatePreview: true,
+      objectGroup: url,
     };
     const { objectId, preview, subtype } =
       (await session.send("Runtime.evaluate", request).catch(ignore))?.result ?? {};
@@ -109,11 +115,17 @@ async function captureBlob(tab: Tab, url: string, name: string): Promise<void> {
   const [mime, charset] = blob?.type.split(/\s*;\s*charset=/i) ?? [];
   async function* body(): AsyncIterable<Buffer> {
     if (!blob) throw new Error("the page made it in a worker, or before the bridge had the tab");
-    const { uuid } = await blob.session.send("IO.resolveBlob", { objectId: blob.objectId });
+    // Chrome would decode a blob whose type is text.
+    const functionDeclaration = "function () { return this.slice(0, this.size, 'application/octet-stream') }";
+    const { result } = await blob.session.send("Runtime.callFunctionOn", {
+      objectId: blob.objectId,
+      functionDeclaration,
+    });
+    const { uuid } = await blob.session.send("IO.resolveBlob", { objectId: result.objectId ?? "" });
     yield* readStream(blob.session, `blob:${uuid}`, tab.context.state.settings.stallSeconds * 1000);
   }
   await transfer(tab, { kind: "download", name, mime: mimeOfName(name, mime), charset }, body);
-  await blob?.session.send("Runtime.releaseObject", { objectId: blob.objectId }).catch(ignore);
+  await blob?.session.send("Runtime.releaseObjectGroup", { objectGroup: url }).catch(ignore);
   if (onlyForFile) await closeIfOnlyForFile(tab);
   source.update({ downloading: source.downloading - 1 });
 }
@@ -123,7 +135,7 @@ export function watchDownloads(tab: Tab, session: Session): void {
   session.on("Page.downloadWillBegin", async ({ url, suggestedFilename, frameId }) => {
     const known = handled.get(tab) ?? [];
     const index = known.indexOf(url.replace(/#.*/, ""));
-    if (index >= 0) return void known.splice(index, 1);
+    if (index >= 0) return known.splice(index, 1) && tab.changes.notify();
     if (tab.limits.paused || forbidden(tab, frameId, url) || !mayVisit(tab.verdict())) return;
     if (!url.startsWith("http")) tab.takeSaving();
     const name = safeName(suggestedFilename);

@@ -98,6 +98,8 @@ export interface Frame {
   url: string;
   mime: string;
   doc?: Doc;
+  /** A navigation has begun whose document is not there yet. */
+  arriving?: boolean;
   /** The page's own world. */
   main?: { session: Session; context: Protocol.Runtime.ExecutionContextDescription };
   /** The element that holds this frame, once a view has shown it. */
@@ -158,12 +160,18 @@ export class Frames {
         for (const other of this.all.values()) if (other.parentId && !other.doc) this.all.delete(other.id);
       this.learn({ frame });
     });
+    session.on(
+      "Page.frameStartedNavigating",
+      ({ frameId, navigationType }) => (this.get(frameId).arriving = !/samedocument/i.test(navigationType)),
+    );
+    session.on("Page.downloadWillBegin", ({ frameId }) => (this.get(frameId).arriving = false));
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => (this.get(frameId).url = url));
     session.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.all.delete(frameId));
     session.on("Runtime.executionContextCreated", ({ context }) => {
       const frame = this.get(context.auxData?.frameId ?? "");
       if (context.auxData?.isDefault) frame.main = { session, context };
-      else if (context.name === WORLD_NAME) frame.doc = new Doc(frame, session, context);
+      else if (context.name === WORLD_NAME)
+        Object.assign(frame, { doc: new Doc(frame, session, context), arriving: frame.arriving && !frame.url });
       this.changed();
     });
     session.on("Runtime.executionContextDestroyed", ({ executionContextUniqueId }) =>

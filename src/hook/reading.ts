@@ -16,6 +16,7 @@ export interface WholeReading extends Reading {
 }
 
 const FRAME_MS = 1500;
+const ARRIVAL_MS = 700;
 const DEEPEST = 5;
 
 export const keyOf = (doc: Doc, id: number): string => `${doc.serial}.${id}`;
@@ -32,11 +33,14 @@ export async function withFrames(
   const expand = async (line: FrameLine): Promise<FrameLine[]> => {
     const shut = (why: string) => (request.mode === "find" ? [] : [{ ...line, text: `${line.text} (${why})` }]);
     const frame = await tab.frames.inside(doc, line.id).catch(ignore);
+    // A frame's answer has come, and its document is about to. That is waited for once.
+    if (frame?.arriving) await tab.changes.until(() => !frame.arriving, ARRIVAL_MS);
+    if (frame) frame.arriving = false;
     if (frame && !mayVisit(tab.verdict(frame))) return shut("not shown: its site is not allowed");
     const inner = frame?.doc;
     if (!inner || depth >= DEEPEST) return shut("nothing to read");
     const asked = { ...request, window: line.window, root: undefined };
-    const read = inner.call("read", asked).then((own) => withFrames(tab, inner, own, asked, depth + 1));
+    const read = inner.call("readFrame", asked).then((own) => withFrames(tab, inner, own, asked, depth + 1));
     const result = await within(FRAME_MS, read.catch(ignore));
     if (result === LATE || !result) return shut("does not answer");
     for (const key of result.away) whole.away.add(key);

@@ -14,12 +14,16 @@ import type { Tab } from "./tab.ts";
 import type { Tabs } from "./tabs.ts";
 import { withRefs } from "./turn.ts";
 
-export const LIVE_PICTURE = { format: "jpeg", quality: 60, maxWidth: 1600, maxHeight: 1600 } as const;
-
-/** A tab's title as Chrome knows it, which needs no answer from the page. */
+/** A tab's title as Chrome knows it, so that a page which does not answer still has one. */
 export async function titleOf(tab: Tab): Promise<string> {
   const history = await within(500, tab.session.send("Page.getNavigationHistory").catch(ignore));
-  return history && history !== LATE ? oneLine(maskUrls(history.entries[history.currentIndex]?.title ?? ""), 100) : "";
+  const title = (history && history !== LATE && history.entries[history.currentIndex]?.title) || "";
+  const masked =
+    title &&
+    !tab.navigating &&
+    !tab.dialog &&
+    (await within(200, Promise.resolve(tab.frames.top.doc?.call("mask", title).catch(ignore))));
+  return oneLine(typeof masked === "string" ? masked : maskUrls(title), 100);
 }
 
 /** The console's side of the hook: the live picture, and the owner's input. */
@@ -81,20 +85,20 @@ export class Screen {
   private follow(afresh = false): void {
     const tab = this.target && this.tabOf(this.target);
     if (tab === this.shown && !afresh) return;
-    this.shown?.update({ watched: false });
-    this.shown?.session.send("Page.stopScreencast").catch(ignore);
+    this.shown?.drawing.watch(false);
     this.shown = tab;
     if (!tab) return void (this.target && this.send({ reason: "The agent has no tab open." }));
-    tab.update({ watched: true });
+
     if (!this.followed.has(tab))
       tab.session.on("Page.screencastFrame", async ({ data, metadata, sessionId }) => {
-        if (tab !== this.shown) return;
+        // A last frame of the 16-pixel recording may still be on its way.
+        if (tab !== this.shown || data.length < 1500) return;
         this.size = { width: metadata.deviceWidth, height: metadata.deviceHeight };
         tab.session.send("Page.screencastFrameAck", { sessionId }).catch(ignore);
         await this.send({ data, ...this.size, tab: tab.id });
       });
     this.followed.add(tab);
-    tab.session.send("Page.startScreencast", LIVE_PICTURE).catch(ignore);
+    tab.drawing.watch(true);
   }
 
   private send(frame: ScreenFrame): Promise<void> {

@@ -8,6 +8,7 @@ import type { Shown } from "../view/diff.ts";
 import type { Point } from "../view/lines.ts";
 import { Changes, Queue } from "../waiting.ts";
 import type { Context } from "./context.ts";
+import { Drawing } from "./drawing.ts";
 import { type Doc, type Frame, Frames } from "./frames.ts";
 import { Traffic } from "./traffic.ts";
 
@@ -45,8 +46,7 @@ export class Tab {
   dragged?: Protocol.Input.DragData;
   baseline?: Baseline;
   cursorAt?: Point;
-  /** The console is showing it. */
-  watched = false;
+  readonly drawing: Drawing;
   /** Clicks on `download` links whose files have not begun to arrive, oldest first. */
   saving: Array<{ name: string; at: number }> = [];
 
@@ -59,6 +59,7 @@ export class Tab {
   holding = 0;
   /** Popups that have been asked for and have not been attached yet. */
   awaitedPopups = 0;
+  askedForTabAt = 0;
   /** Popups that the agent has not been told of. */
   popups: Tab[] = [];
   /** A popup whose opener has been allowed to navigate it. */
@@ -72,6 +73,7 @@ export class Tab {
     readonly session: Session,
     readonly opener?: Tab,
   ) {
+    this.drawing = new Drawing(session);
     this.frames = new Frames(id, () => this.changes.notify());
   }
 

@@ -11,6 +11,7 @@ import { Tab } from "./tab.ts";
 type Attached = Protocol.Target.AttachedToTargetEvent;
 
 const DEPARTED_KEPT = 200;
+const NEWBORN_MS = 1500;
 export const TABS_PER_AGENT = 50;
 const SPARE_PAGE = `document.title = "Pikobot"; document.body.textContent = "This tab keeps Pikobot connected while its other tabs come and go."`;
 
@@ -108,7 +109,13 @@ export class Tabs {
 
   private onAttached(event: Attached): void {
     const { targetId, openerId, type } = event.targetInfo;
-    const opener = this.find(openerId);
+    // A link that is opened in the background has no opener that Chrome would name.
+    const opener =
+      this.find(openerId) ??
+      (this.making || this.departed.has(targetId)
+        ? undefined
+        : this.all().find((tab) => tab.askedForTabAt > Date.now() - 500));
+    if (opener) opener.askedForTabAt = 0;
     const agent = opener?.agent ?? this.departed.get(targetId);
     if (type !== "page") this.dismiss(event);
     else if (agent !== undefined) this.adopt(event, agent, this.departed.has(targetId) ? undefined : opener);
@@ -122,10 +129,23 @@ export class Tabs {
     for (const event of this.strangers.values()) {
       // The extension announces only what the owner has put in our group. Other browsers announce every tab.
       const given = this.context.state.mode === "profile" && event.targetInfo.targetId !== this.spare;
-      if (given && this.lastAgent !== undefined) this.adopt(event, this.lastAgent);
+      if (given && this.lastAgent !== undefined) this.adoptIfHandedOver(event, this.lastAgent);
       else if (!given) this.dismiss(event);
       if (!given || this.lastAgent !== undefined) this.strangers.delete(event.targetInfo.targetId);
     }
+  }
+
+  /**
+   * The extension also announces a tab that the owner opens while one of ours is in front, since Chrome calls ours its
+   * opener. That tab is the owner's own. One that they drag into the group has been there for a while.
+   */
+  private async adoptIfHandedOver(event: Attached, agent: string): Promise<void> {
+    const session = this.context.connection.session(event.sessionId);
+    const expression = "location.href !== 'about:blank' && performance.now()";
+    const asked = performance.now();
+    const age = (await session.send("Runtime.evaluate", { expression }).catch(ignore))?.result.value;
+    if (age > performance.now() - asked + NEWBORN_MS && !session.closed) this.adopt(event, agent);
+    else await this.dismiss(event);
   }
 
   noteActivity(agent: string): void {

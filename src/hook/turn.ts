@@ -58,6 +58,7 @@ export class Turn {
   moveTo(tab: Tab): void {
     this.seat.tab = tab;
     this.seat.bereft = false;
+    tab.drawing.wake();
     tab.call = { ...tab.call, sourceId: this.call.sourceId, session: this.call.session };
     this.tabs.changes.notify();
   }

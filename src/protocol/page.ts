@@ -6,8 +6,8 @@ export const WORLD_GLOBAL = "pikobot";
 
 /** Exists only in our isolated world, so a page cannot call it. */
 export const SIGNAL_BINDING = "pikobotSignal";
-/** Someone's real key or click; or a link that asks to be saved, with the name that it asks for. */
-export type Signal = { kind: "input" } | { kind: "saving"; name: string };
+/** Someone's real key or click, a frame that waits for its guard, or a link that asks to be saved, with the name that it asks for. */
+export type Signal = { kind: "input" | "inline-frame" } | { kind: "saving"; name: string };
 
 /** Exists in the page's world, so nothing that comes through it is trusted. */
 export const NOTICE_BINDING = "pikobotNotice";

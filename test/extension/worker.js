@@ -63,6 +63,11 @@ class Link {
 
 const holding = (tabId) => [...links].filter((link) => link.attached.has(tabId));
 
+/** What dragging a tab into the group does. A test calls it, since this stand-in has no groups. */
+globalThis.handOver = (tab) => {
+  for (const link of links) link.emit("chrome.tabs.onCreated", tab);
+};
+
 chrome.runtime.onMessage.addListener(({ connect, disconnect }, { tab }) => {
   if (connect) links.add(new Link(connect, tab));
   if (disconnect) for (const link of links) link.socket.close(1000, "User disconnected");

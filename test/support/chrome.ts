@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { REPO, start, temporary, until } from "./processes.ts";
+import { atEnd, REPO, sleep, start, temporary, until } from "./processes.ts";
 
 const OFFICIAL_ID = "mmlmfjhmonkocbjadbfplnigmagldckm";
 export const EXTENSION = path.resolve(process.env.BRIDGE_EXTENSION_DIR ?? path.join(REPO, "test/extension"));
@@ -73,7 +73,9 @@ export async function startChrome(sitePort, { otherExtension, more = [] } = {}) 
   const [home, display] = [temporary(), await startDisplay()];
   const [userDataDir, downloads] = [path.join(home, "data"), path.join(home, "Downloads")];
   fs.mkdirSync(path.join(userDataDir, "Default"), { recursive: true });
+  // Chrome sweeps an empty Extensions/ID folder away after half a minute. This entry makes it count as installed too.
   const preferences = {
+    extensions: { settings: { [OFFICIAL_ID]: { path: EXTENSION } } },
     download: { default_directory: downloads },
     profile: { default_content_setting_values: { automatic_downloads: 1 } },
   };
@@ -93,6 +95,17 @@ export async function startChrome(sitePort, { otherExtension, more = [] } = {}) 
     stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
   });
   const send = devtools(process.child);
+  // Its helper processes write to the profile until the browser has been shut down in order.
+  atEnd(() =>
+    Promise.race([
+      send("Browser.close").then(
+        () => process.exited,
+        () => {},
+      ),
+      process.exited,
+      sleep(5000),
+    ]).then(() => sleep(200)),
+  );
   const tabs = async () => (await send("Target.getTargets")).targetInfos.filter(({ type }) => type === "page");
   const inTab = async (targetId, use) => {
     const { sessionId } = await send("Target.attachToTarget", { targetId, flatten: true });

@@ -56,7 +56,6 @@ export function Watch({ state }: { state: ConsoleState }): JSX.Element {
           Full screen
         </button>
       </div>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard */}
       <div class={`stage ${zoomed ? "zoomed" : ""}`} tabIndex={zoomed ? 0 : undefined}>
         <canvas
           {...handlers}

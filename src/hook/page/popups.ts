@@ -10,6 +10,8 @@ const nativeSubmit = HTMLFormElement.prototype.submit;
 const known = new WeakSet<Window>();
 export const held: Array<(guarded: boolean) => void> = [];
 
+type Sender = (popup: Window) => void;
+
 const isWeb = (url: URL): boolean => /^(https?|blob|about|data|javascript):$/.test(url.protocol);
 const staysHere = (target: string): boolean => /^(|_self|_parent|_top)$/i.test(target);
 const baseTarget = (): string => document.querySelector<HTMLBaseElement>("base[target]")?.target ?? "";
@@ -43,22 +45,19 @@ function isNew(popup: Window): boolean {
   }
 }
 
-/** Opens or finds the window called `target`, then lets `send` navigate it by a name. */
-function openHeld(target: string, features: string, severed: boolean, send: (name: string) => void): Window | null {
+/** Opens or finds the window called `target`, then lets `send` navigate it. */
+function openHeld(target: string, features: string, severed: boolean, send: Sender): Window | null {
   const popup = nativeOpen("", target, features);
   if (!popup) return null;
   if (!isNew(popup)) {
-    send(target);
+    send(popup);
     return popup;
   }
   known.add(popup);
   hold((guarded) => {
     if (!guarded) return popup.close();
     if (!isNewOrBlank(popup)) return;
-    const { name } = popup;
-    popup.name = `popup-${Math.random()}`;
-    send(popup.name);
-    popup.name = name;
+    send(popup);
     if (severed) popup.opener = null;
   });
   return popup;
@@ -72,8 +71,22 @@ function isNewOrBlank(popup: Window): boolean {
   }
 }
 
-const follow = (href: string, referrerPolicy: string) => (target: string) =>
-  nativeClick.call(Object.assign(document.createElement("a"), { href, target, referrerPolicy }));
+/** A link or form reaches a window only by its name, so one that has none gets one. */
+function nameOf(popup: Window, target: string): string {
+  if (target.toLowerCase() !== "_blank") return target;
+  popup.name = `popup-${Math.random()}`;
+  return popup.name;
+}
+
+const follow =
+  (href: string, referrerPolicy: string, target: string): Sender =>
+  (popup) => {
+    if (!referrerPolicy) return void (popup.location.href = href);
+    const fromInside = referrerPolicy === "no-referrer" && isNewOrBlank(popup);
+    const link = Object.assign((fromInside ? popup : window).document.createElement("a"), { href, referrerPolicy });
+    link.target = fromInside ? "_self" : nameOf(popup, target);
+    nativeClick.call(link);
+  };
 
 wrap(window, "open", (proceed, _, args) => {
   const [address = "", target = "_blank", features = ""] = args.map((arg) => (arg ? String(arg) : undefined));
@@ -82,11 +95,14 @@ wrap(window, "open", (proceed, _, args) => {
   if (!isWeb(url)) return agentDrives() ? (notice("app-link") ?? null) : proceed(...args);
   const has = (word: string) => new RegExp(`\\b${word}\\b(?!\\s*=\\s*(0|no|false))`, "i").test(features);
   const severed = has("noopener") || has("noreferrer");
-  const send = url.href === "about:blank" ? () => {} : follow(url.href, has("noreferrer") ? "no-referrer" : "");
+  const send = url.href === "about:blank" ? () => {} : follow(url.href, has("noreferrer") ? "no-referrer" : "", target);
   // Without features it is a tab. The extension is not told who opened a separate window, and would not attach to it.
   const popup = openHeld(target, "", severed, send);
   return severed ? null : popup;
 });
+
+// With three arguments this is another name for window.open.
+wrap(Document.prototype, "open", (proceed, _, args) => (args.length > 2 ? window.open(...args) : proceed(...args)));
 
 function onLinkClick(event: MouseEvent, link: HTMLAnchorElement | HTMLAreaElement): void {
   const url = URL.parse(link.href);
@@ -94,7 +110,8 @@ function onLinkClick(event: MouseEvent, link: HTMLAnchorElement | HTMLAreaElemen
   if (!isWeb(url)) {
     if (!agentDrives()) return;
     event.preventDefault();
-    return notice("app-link");
+    notice("app-link");
+    return;
   }
   const forced = event.button === 1 || event.ctrlKey || event.metaKey || event.shiftKey;
   const target = forced ? "_blank" : link.target || baseTarget();
@@ -103,7 +120,7 @@ function onLinkClick(event: MouseEvent, link: HTMLAnchorElement | HTMLAreaElemen
   event.preventDefault();
   const has = (word: string) => link.relList.contains(word);
   const severed = has("noopener") || has("noreferrer") || (target.toLowerCase() === "_blank" && !has("opener"));
-  openHeld(target, "", severed, follow(url.href, has("noreferrer") ? "no-referrer" : link.referrerPolicy));
+  openHeld(target, "", severed, follow(url.href, has("noreferrer") ? "no-referrer" : link.referrerPolicy, target));
 }
 
 /** Sends what a form holds now from a copy, since the page may change or remove the form during the hold. */
@@ -124,8 +141,8 @@ function submitElsewhere(form: HTMLFormElement, submitter: HTMLElement | null): 
     Element.prototype.append.call(copy, input);
   }
   const severed = target.toLowerCase() === "_blank" && !form.relList.contains("opener");
-  openHeld(target, "", severed, (name) => {
-    copy.setAttribute("target", name);
+  openHeld(target, "", severed, (popup) => {
+    copy.setAttribute("target", nameOf(popup, target));
     document.documentElement.append(copy);
     nativeSubmit.call(copy);
     Element.prototype.remove.call(copy);

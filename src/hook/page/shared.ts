@@ -26,4 +26,4 @@ export function wrap<Owner extends object, Name extends keyof Owner>(
   }) as Owner[Name];
 }
 
-export const later = setTimeout.bind(globalThis);
+export const later = globalThis.setTimeout.bind(globalThis);

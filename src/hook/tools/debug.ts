@@ -1,5 +1,5 @@
-import { ignore } from "../../errors.ts";
-import { mayVisit } from "../../policy/sites.ts";
+import { BridgeError, ignore } from "../../errors.ts";
+import { mayVisit, siteUrl } from "../../policy/sites.ts";
 import { defuse, oneLine, shorten } from "../../text.ts";
 import type { Arguments } from "../../tools/table.ts";
 import { PageRefusal } from "../frames.ts";
@@ -58,6 +58,9 @@ export async function evaluate(turn: Turn, args: Arguments<"browser_evaluate">):
   const element = args.target === undefined ? undefined : await turn.resolve(args.target);
   const doc = element?.doc ?? (await turn.top());
   turn.checkWritable(doc.frame);
+  // A blank page that the extension opened has the extension's origin, and with it the extension's storage.
+  if (!siteUrl(turn.tab.frames.siteOf(doc.frame)) || doc.frame.main?.context.origin.startsWith("chrome"))
+    throw new BridgeError("site-denied", "Scripts run only on a website's page.", "Navigate to one first.");
   const { session } = doc;
   const executionContextId = doc.frame.main?.context.id;
   const node = element && (await turn.ask(doc.node(element.id)));
@@ -79,7 +82,10 @@ export async function evaluate(turn: Turn, args: Arguments<"browser_evaluate">):
       userGesture: true,
     });
     thrown = exceptionDetails !== undefined;
-    value = (thrown ? result.description : JSON.stringify(result.value)) ?? result.description ?? "undefined";
+    value =
+      (thrown ? (exceptionDetails?.exception?.description ?? exceptionDetails?.text) : JSON.stringify(result.value)) ??
+      result.description ??
+      "undefined";
   }, 25_000);
   if (value && !turn.obstacle() && !turn.tab.navigating) {
     const shown = defuse(shorten((await turn.ask(doc.call("mask", value).catch(ignore))) ?? "", VALUE_CHARACTERS));

@@ -75,9 +75,7 @@ export async function takeScreenshot(
     return Buffer.from(data, "base64");
   };
   let scale = Math.min(1, (MAX_SIDE - 1) / Math.max(area.width, area.height));
-  // A tab that is out of sight draws only while something is recording it.
-  if (!tab.watched)
-    tab.session.send("Page.startScreencast", { format: "jpeg", maxWidth: 16, maxHeight: 16 }).catch(ignore);
+
   const [original, smaller] = await veiled(turn, async () => {
     const first = await capture(type, 1);
     if (first.length <= MAX_BYTES && scale === 1 && ratio === 1) return [first];
@@ -86,7 +84,7 @@ export async function takeScreenshot(
       if (copy.length <= MAX_BYTES) return [first, copy];
       if (quality === 45) scale *= 0.9 * Math.sqrt(MAX_BYTES / copy.length);
     }
-  }).finally(() => tab.watched || tab.session.send("Page.stopScreencast").catch(ignore));
+  });
   const save = (bytes: Buffer, format: string, shown: boolean) =>
     transfer(tab, { kind: "screenshot", name: `screenshot.${format}`, mime: `image/${format}`, shown }, () => [bytes]);
   if (original) await save(original, type, !smaller);

@@ -64,7 +64,10 @@ function hint(element: Element): string {
 
 export function nameOf(element: Element): string {
   const options = { computedStyleSupportsPseudoElements: true };
-  const name = clean(computeAccessibleName(element, options)).trim() || element.getAttribute("placeholder");
+  const name =
+    clean(computeAccessibleName(element, options)).trim() ||
+    element.getAttribute("placeholder") ||
+    (element as HTMLInputElement).labels?.[0]?.textContent;
   const isField = element.matches("input,select,textarea,[contenteditable]");
   return shorten(clean(name || (!isField && (element as HTMLElement).innerText?.trim()) || hint(element)).trim(), 100);
 }
@@ -100,7 +103,7 @@ export function statesOf(element: Element): string[] {
 }
 
 /** A field's whole text. Secret fields give the mask. */
-export function valueOf(element: Element): string | undefined {
+export function fieldValue(element: Element): string | undefined {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(", ");
   if (element instanceof HTMLTextAreaElement) return element.value;
   if (isEditor(element)) return (element as HTMLElement).innerText.trim();
@@ -116,7 +119,7 @@ export function optionsOf(select: HTMLSelectElement, most: number): string {
 
 /** `button "Save" disabled [e12]`. `handle` is what a person would click, where that is a hidden input's label. */
 export function describe(element: Element, role = controlRole(element) ?? element.localName, handle = element): string {
-  const value = clean(valueOf(element) ?? "");
+  const value = clean(fieldValue(element) ?? "");
   return [
     role,
     quote(nameOf(element)),

@@ -7,6 +7,7 @@ import { cursor, veilCursor } from "./cursor.ts";
 import { elementOf, findElement, idOf, Refusal } from "./dom.ts";
 import { approach, choose, field, focusAll, setWhole } from "./fields.ts";
 import { addBytes, deliverFiles, endFile, handOver, startUpload } from "./files.ts";
+import { holdInlineFrames, releaseFrames } from "./inline-frames.ts";
 import { nextFrame, quiet } from "./quiet.ts";
 import { read } from "./read.ts";
 import { scroll } from "./scroll.ts";
@@ -28,6 +29,8 @@ for (const type of ["pointerdown", "keydown"])
 Reflect.get(window, "navigation")?.addEventListener("navigate", ({ downloadRequest: name }: NavigateEvent) => {
   if (typeof name === "string") signal({ kind: "saving", name });
 });
+
+holdInlineFrames(() => signal({ kind: "inline-frame" }));
 
 let veils: Array<Animation | undefined> = [];
 
@@ -51,10 +54,18 @@ const api = {
   idOf,
   elementOf,
   missed,
+  releaseFrames,
 
   read(request: ReadRequest): Reading {
     askPageWorld("listeners");
     return read(request);
+  },
+
+  /** A frame is read once it has been parsed, or has had a moment to be. */
+  async readFrame(request: ReadRequest): Promise<Reading> {
+    for (const deadline = performance.now() + 500; document.readyState === "loading" && performance.now() < deadline; )
+      await nextFrame();
+    return api.read(request);
   },
 
   /** Waits for the page to come to rest and reads it, in one round trip. */

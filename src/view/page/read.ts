@@ -1,7 +1,7 @@
 import { shorten, wholeCharacter } from "../../text.ts";
 import { type Box, fold, type Line, MARKS, mark, type Reading, type ReadRequest } from "../lines.ts";
 import { census } from "./census.ts";
-import { optionsOf, valueOf } from "./controls.ts";
+import { fieldValue, optionsOf } from "./controls.ts";
 import { elementOf, findElement, idOf, intersect, overlaps, screenBox } from "./dom.ts";
 import { mainScroller } from "./scroll.ts";
 import { clean, isPassword, learnSecrets } from "./secrets.ts";
@@ -64,7 +64,7 @@ function fieldText(root: Element): Line[] | undefined {
   const text =
     root instanceof HTMLSelectElement
       ? optionsOf(root, 5000)
-      : root.matches("input,textarea,[contenteditable]") && valueOf(root);
+      : root.matches("input,textarea,[contenteditable]") && fieldValue(root);
   if (typeof text !== "string") return undefined;
   return text.split("\n").map((line) => ({ id: idOf(root), kind: "text", text: clean(line) }));
 }
@@ -86,6 +86,8 @@ function pushedOut(lines: Line[], window: Box): number[] {
 }
 
 export function read(request: ReadRequest): Reading {
+  if (!document.documentElement)
+    return { title: "", lines: [], above: 0, below: 0, position: "", pushedOut: [], covered: false };
   learnSecrets();
   const onScreen = request.mode === "view" || request.mode === "index";
   const screen = request.window ? intersect(screenBox(), request.window) : screenBox();
@@ -94,8 +96,7 @@ export function read(request: ReadRequest): Reading {
   const cover = onScreen ? findCover() : undefined;
   const root = request.root === undefined ? undefined : elementOf(request.root);
   const walk = new Walk(request, screen, window, cover);
-  if (document.documentElement && (!onScreen || overlaps(screen, screen)))
-    walk.run(root ? section(root) : [document.documentElement]);
+  if (!onScreen || overlaps(screen, screen)) walk.run(root ? section(root) : [document.documentElement]);
 
   let placed = walk.out.lines;
   if (request.mode === "index") placed = placed.filter(({ kind }) => kind !== "text");

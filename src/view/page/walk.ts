@@ -235,13 +235,25 @@ export class Walk {
     const labelled =
       !/[\p{L}\p{N}]/u.test(said) &&
       element.matches("[aria-label],[aria-labelledby],[title],:has([title],[aria-label],title,[alt])");
-    if (!said.trim() && scope.mute && !scope.inControl) return;
+    if (!said.trim() && (scope.mute ? !scope.inControl : !labelled && this.isCamouflaged(element, scope))) return;
     const address = () => `link ${shorten(clean(element.getAttribute("href") ?? ""), 80)}`;
-    const name = (labelled ? nameOf(element) : said.trim()) || clean(element.textContent).trim() || address();
+    const name =
+      (labelled ? nameOf(element) : said.trim()) || shorten(clean(element.textContent).trim(), 40) || address();
     const states = statesOf(element).map((state) => ` (${state})`);
     const text = `${this.whole || name.includes("\u0001") ? name : shorten(name, 200)}${states.join("")}${mark(idOf(element))}`;
     if (this.request.mode === "index") this.own(element, text, "control", traits, scope);
     else this.out.piece(`${/^\s/.test(said) ? " " : ""}${text}${/\s$|^$/.test(said) ? " " : ""}`, traits);
+  }
+
+  /** Whether a link is nothing but words that cannot be read. */
+  private isCamouflaged(link: Element, scope: Scope): boolean {
+    const style = getComputedStyle(link);
+    return (
+      !link.childElementCount &&
+      link.textContent.trim() !== "" &&
+      style.backgroundImage === "none" &&
+      !legible(link, style, scope.background)
+    );
   }
 
   private clickable(element: Element, traits: Traits, scope: Scope, inside: (changes?: Partial<Scope>) => void): void {

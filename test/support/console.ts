@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import https from "node:https";
+import { chromium } from "playwright-core";
+import { browserWrapper } from "./chrome.ts";
+import { atEnd, must, run, temporary } from "./processes.ts";
+
+/** A client of the console's HTTP API. */
+export async function consoleApi(bridge, ...flags) {
+  const { url, token } = JSON.parse((await bridge.owner("console", "--api-token", ...flags)).stdout);
+  const headers = { authorization: `Bearer ${token}` };
+  const send = (path, body) =>
+    fetch(url + path, { headers, method: body ? "POST" : "GET", body: JSON.stringify(body) });
+  /** Opens the picture. `frames` holds the time at which each JPEG part began. */
+  const watch = () => {
+    const viewer = { frames: [], text: "" };
+    const request = http.get(`${url}/api/screen`, { headers, agent: false }, (response) =>
+      response
+        .on("error", () => {})
+        .on("data", (chunk) => {
+          viewer.text = chunk.toString("latin1");
+          for (const _ of viewer.text.matchAll(/Content-Type: image\/jpeg/g)) viewer.frames.push(performance.now());
+        }),
+    );
+    return Object.assign(viewer, { leave: () => request.on("error", () => {}).destroy() });
+  };
+  return { url, headers, send, watch, state: async () => (await send("/api/state")).json() };
+}
+
+/** A reverse proxy with TLS on loopback, such as an owner puts in front of the console. */
+export async function startProxy(target) {
+  const directory = temporary();
+  await must(
+    run("openssl", [
+      "req",
+      "-x509",
+      "-newkey",
+      "ec",
+      "-pkeyopt",
+      "ec_paramgen_curve:P-256",
+      "-nodes",
+      "-subj",
+      "/CN=desk.localhost",
+      "-keyout",
+      `${directory}/key`,
+      "-out",
+      `${directory}/cert`,
+    ]),
+  );
+  const proxy = https.createServer(
+    { key: fs.readFileSync(`${directory}/key`), cert: fs.readFileSync(`${directory}/cert`) },
+    (request, response) => {
+      const onward = http.request(
+        target + request.url,
+        { method: request.method, headers: request.headers, agent: false },
+        (answer) => answer.on("error", () => {}).pipe(response.writeHead(answer.statusCode, answer.headers)),
+      );
+      request.pipe(onward.on("error", () => response.destroy()));
+      response.on("close", () => onward.destroy());
+    },
+  );
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  atEnd(() => proxy.close().closeAllConnections());
+  return `https://desk.localhost:${proxy.address().port}`;
+}
+
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+/** The browser in which the owner has the console open. Returns the way to open a page in a fresh device. */
+export async function startViewer() {
+  const browser = await chromium.launch({ executablePath: browserWrapper(9) });
+  atEnd(() => browser.close());
+  return async (url, device = { viewport: { width: 1280, height: 860 } }) => {
+    const page = await browser.newPage({ ignoreHTTPSErrors: true, ...device });
+    page.setDefaultTimeout(15_000);
+    await page.goto(url.trim());
+    return page;
+  };
+}
