@@ -161,12 +161,10 @@ test("marks reach the agent with the note, the refs under them and the picture",
   await button(page, "Annotate").click();
   await page.getByText("0 of 9").waitFor();
   await page.locator("canvas").click(await inPicture(page, 200, 130));
-  await page
-    .locator("canvas")
-    .dragTo(page.locator("canvas"), {
-      sourcePosition: (await inPicture(page, 90, 290)).position,
-      targetPosition: (await inPicture(page, 410, 370)).position,
-    });
+  await page.locator("canvas").dragTo(page.locator("canvas"), {
+    sourcePosition: (await inPicture(page, 90, 290)).position,
+    targetPosition: (await inPicture(page, 410, 370)).position,
+  });
   await page.getByLabel("Note for the agent").fill("Not 1, take 2");
   await button(page, "Send").click();
   await page.getByText("Sent.").waitFor();

@@ -4,7 +4,7 @@ import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "vitest";
 import { DOWNLOAD_KINDS, offer } from "./support/download-kinds.ts";
-import { allText, must, temporary, until } from "./support/processes.ts";
+import { allText, must, run, temporary, until } from "./support/processes.ts";
 import { startRelay } from "./support/relay.ts";
 import { attachment } from "./support/site.ts";
 import { startWorld } from "./support/world.ts";
@@ -287,6 +287,18 @@ test("the page can be saved as a PDF", async () => {
   await show("<h1>Invoice</h1>");
   expect(String(await bytesOf(await agent.ok("browser_pdf_save")))).toMatch(/^%PDF-/);
 });
+
+// Mounting needs root, and a kernel that grants it.
+if ((await run("unshare", ["-m", "true"])).code === 0)
+  test("a full disk is a clear error and harms nothing else", async () => {
+    const staging = path.join(bridge.root, "scratch/staging");
+    await must(run("mount", ["-t", "tmpfs", "-o", "size=64k,mode=700", "tmpfs", staging]));
+    const result = await download(attachment(randomBytes(300_000)))
+      .then(ended)
+      .finally(() => must(run("umount", [staging])));
+    expect(result).toMatchObject({ files: [], text: expect.stringContaining("disk is full") });
+    expect((await download(attachment("x"))).files).toHaveLength(1);
+  });
 
 test("the cache is emptied when the bridge stops, and after a crash at the next start", async () => {
   const cache = path.join(bridge.root, "scratch/cache");

@@ -61,7 +61,7 @@ export async function captureResponse(tab: Tab, session: Session, event: Paused)
     if (whole === false) throw new Error("it was cut off before the end that its format requires");
     const remarks = whole ? [] : [UNCHECKED];
     // Chrome would show an inline PDF in a viewer that no extension may attach to.
-    if (bytes > CHROME_COPY_BYTES || (file.inline && frameId === tab.id)) {
+    if (bytes > CHROME_COPY_BYTES || file.inline) {
       await abort();
       await close();
       return [...remarks, NO_COPY].join(". ");

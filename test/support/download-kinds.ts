@@ -11,6 +11,7 @@ const link =
   (file) =>
     `<a href="${file}" ${more}>Get</a>`;
 const button = (script) => `<button onclick="${script.replaceAll('"', "&quot;")}">Get</button>`;
+const inserted = (html) => button(`document.body.insertAdjacentHTML("beforeend", '${html}')`);
 const form =
   (more = "") =>
   (file) =>
@@ -44,6 +45,11 @@ export const DOWNLOAD_KINDS = {
   "a type that Chrome saves": { page: link(), serve: typed("application/zip") },
   "inline PDF": { page: link(), serve: typed("application/pdf"), prefix: PDF },
   "inline PDF in a new tab": { page: link("target=_blank"), serve: typed("application/pdf"), prefix: PDF },
+  "inline PDF in a frame": {
+    page: (file) => inserted(`<iframe src="${file}"></iframe>`),
+    serve: typed("application/pdf"),
+    prefix: PDF,
+  },
   "blob, revoked at once": { page: (_, bytes) => button(save(blobOf(bytes))), requests: 0, name: "made.csv" },
   "blob in a new tab": { page: (_, bytes) => button(`window.open(${blobOf(bytes)})`), requests: 0 },
   "PDF blob in a new tab": {

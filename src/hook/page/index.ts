@@ -1,6 +1,6 @@
 import type { PageWorld } from "../../protocol/page.ts";
 import { held } from "./popups.ts";
-import { agentDrives, current, later, notice, wrap } from "./shared.ts";
+import { agentDrives, blobs, current, later, notice, wrap } from "./shared.ts";
 import "./sockets.ts";
 
 /** The script that runs in the page's own world of every frame, for what no isolated world can do. */
@@ -12,7 +12,7 @@ const answer = (question: string, yes: () => unknown): void =>
   addEventListener(`${channel}:${question}`, (event) => yes() && event.preventDefault());
 
 // A blob is kept a little past its revocation: pages revoke the address as soon as they have clicked it.
-const blobs = new Map<string, Blob>();
+
 wrap(URL, "createObjectURL", (proceed, _, [source]) => {
   const url = proceed(source);
   if (source instanceof Blob) blobs.set(url, source);

@@ -1,5 +1,5 @@
 import { HOLD_URL } from "../../protocol/page.ts";
-import { agentDrives, current, later, notice, wrap } from "./shared.ts";
+import { agentDrives, blobs, current, later, notice, wrap } from "./shared.ts";
 
 // A popup's first request would leave before the debugger is attached to it. So each one is opened blank, held until
 // the hook has guarded it, and only then sent on its way.
@@ -58,7 +58,7 @@ function openHeld(target: string, features: string, severed: boolean, send: Send
     if (!guarded) return popup.close();
     if (!isNewOrBlank(popup)) return;
     send(popup);
-    if (severed) popup.opener = null;
+    if (severed && !popup.closed) popup.opener = null;
   });
   return popup;
 }
@@ -81,6 +81,11 @@ function nameOf(popup: Window, target: string): string {
 const follow =
   (href: string, referrerPolicy: string, target: string): Sender =>
   (popup) => {
+    // Chrome's PDF viewer would take the new tab from us, and leave it open.
+    if (agentDrives() && blobs.get(href)?.type === "application/pdf" && isNewOrBlank(popup)) {
+      nativeClick.call(Object.assign(document.createElement("a"), { href, download: "document.pdf" }));
+      return popup.close();
+    }
     if (!referrerPolicy) return void (popup.location.href = href);
     const fromInside = referrerPolicy === "no-referrer" && isNewOrBlank(popup);
     const link = Object.assign((fromInside ? popup : window).document.createElement("a"), { href, referrerPolicy });

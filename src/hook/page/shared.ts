@@ -26,4 +26,7 @@ export function wrap<Owner extends object, Name extends keyof Owner>(
   }) as Owner[Name];
 }
 
+/** The blob behind each address that the page has made. */
+export const blobs = new Map<string, Blob>();
+
 export const later = globalThis.setTimeout.bind(globalThis);

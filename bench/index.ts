@@ -1,0 +1,23 @@
+// `npm run bench [PART…]` prints the tables of docs/performance.md.
+import { cleanUp } from "../test/support/processes.ts";
+import { realApps } from "./apps.ts";
+import { clickAndSee } from "./click.ts";
+import { downloadKinds, largeFiles, pageLoads, waysOut } from "./files.ts";
+import { consolePicture, linkAndStart } from "./link.ts";
+
+const PARTS = {
+  click: clickAndSee,
+  apps: realApps,
+  kinds: downloadKinds,
+  large: largeFiles,
+  loads: pageLoads,
+  denied: waysOut,
+  link: linkAndStart,
+  console: consolePicture,
+};
+
+const wanted = process.argv.slice(2);
+if (wanted.some((name) => !(name in PARTS))) throw new Error(`The parts are: ${Object.keys(PARTS).join(", ")}`);
+for (const [name, part] of Object.entries(PARTS))
+  if (!wanted.length || wanted.includes(name)) await part().finally(cleanUp);
+process.exit();
