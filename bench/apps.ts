@@ -143,7 +143,8 @@ export async function realApps() {
   await bridge.owner("config", "set", "typePasswords", "true");
   await agent.go("about:blank");
   const [apps, peer] = [await startApps(site), await playwrightMcp(site)];
-  await peer.go("about:blank");
+  // The wiki compiles its styles and scripts on the first visit.
+  for (const one of [agent, peer]) await one.go(apps.wiki);
   const ourRef = (line, wanted) =>
     /\[e\d+\]/.test(line)
       ? wanted.test || !line.slice(line.indexOf(wanted)).includes("[e")

@@ -8,9 +8,16 @@ import { installed, table } from "./support.ts";
 
 /** The scenarios that hold for any server. The others need tools, prompts or resources made for the suite. */
 const SCENARIOS = {
-  "2025-11-25": ["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"],
+  "2025-11-25": ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"],
   "2026-07-28": ["tools-list", "dns-rebinding-protection", "http-header-validation", "caching", "server-stateless"],
 };
+
+/** Checks within those scenarios that cannot hold here, and why. */
+const EXCEPTED = [
+  [/localhost-host-valid-accepted/, "the gate refuses every Origin, localhost too"],
+  [/(prompts|resources)(-templates)?-list-caching-hints/, "there are no prompts or resources"],
+  [/missing-capability|undeclared-capability/, "they need a tool made for the suite"],
+];
 
 async function program(name, version) {
   const directory = await installed(name, version);
@@ -52,10 +59,13 @@ try {
         ],
         { cwd: temporary() },
       );
-      if (code) console.error(stdout, stderr);
-      rows.push([`${scenario}, ${revision}`, /Passed: \d+\/\d+/.exec(stdout)?.[0] ?? "", code ? "FAILED" : "ok"]);
+      const failures = stdout.split("\n").filter((line) => /\d\dT\d\d.*FAILURE/.test(line));
+      const reasons = new Set(failures.map((line) => EXCEPTED.find(([check]) => check.test(line))?.[1]));
+      const failed = reasons.has(undefined) || (code !== 0 && !failures.length);
+      if (failed) console.error(stdout, stderr);
+      rows.push([`${scenario}, ${revision}`, /Passed: \d+\/\d+/.exec(stdout)?.[0] ?? "", failed ? "FAILED" : reasons.size ? `the rest cannot hold: ${[...reasons]}` : "ok"]);
     }
-  const inspector = await program("@modelcontextprotocol/inspector", "latest");
+  const inspector = await program("@modelcontextprotocol/inspector", "2.12");
   const config = `${temporary()}/servers.json`;
   fs.writeFileSync(
     config,

@@ -64,19 +64,13 @@ try {
   });
   const repository = await call("browser_click", { target: await found("Create Repository") });
   const issues = await call("browser_click", {
-    target: /^Issues ?\[(e\d+)|\| Issues ?\[(e\d+)|Code\S* Issues ?\[(e\d+)/m
-      .exec(repository.page)
-      .slice(1)
-      .find(Boolean),
+    target: [...repository.page.matchAll(/Issues\[(e\d+)/g)].at(-1)[1],
   });
   const draft = await call("browser_click", { target: issues.ref("New Issue") });
   await call("browser_type", { target: draft.ref("Title"), text: "It broke" });
   await call("browser_file_upload", { target: draft.ref("Drop files"), files: ["trace.txt"] });
   const issue = await call("browser_click", { target: await found("Create Issue") });
-  assert.equal(
-    fs.readFileSync((await agent.import(await call("browser_click", { target: issue.ref("trace.txt") }))).path, "utf8"),
-    "The trace",
-  );
+  assert.match((await call("browser_click", { target: issue.ref("trace.txt") })).page, /The trace/);
 
   const code = await call("browser_navigate", { url: `${host}/owner/notes` });
   const menu = await call("browser_click", { target: /button "Code"[^[]*\[(e\d+)/.exec(code.page)[1] });

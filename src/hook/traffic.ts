@@ -9,6 +9,7 @@ export interface Request {
   type: string;
   /** The status, or why there is none. */
   result?: string;
+  bytesLeft?: number;
   /** Counts the tab's pages. */
   page: number;
   startedAt: number;
@@ -108,9 +109,17 @@ export class Traffic {
       this.noteAnswer(response);
       if (type === "Document" && frameId === this.tab.id) this.status = response.status;
       const request = this.open.get(requestId);
-      if (request) request.result = String(response.status);
+      const header = (wanted: string) => Object.entries(response.headers).find(([name]) => name.toLowerCase() === wanted)?.[1];
+      const length = /Fetch|XHR/.test(type) && !header("content-encoding") ? Number(header("content-length")) : Number.NaN;
+      if (request) Object.assign(request, { result: String(response.status), bytesLeft: length });
+      if (length === 0) this.end(requestId);
       if (response.mimeType === "text/event-stream" || (type === "Document" && frameId !== this.tab.id))
         this.end(requestId);
+    });
+    // Chrome reports the end of a body that the page does not read some 50 ms late.
+    session.on("Network.dataReceived", ({ requestId, dataLength }) => {
+      const request = this.open.get(requestId);
+      if (request?.bytesLeft && (request.bytesLeft -= dataLength) <= 0) this.end(requestId);
     });
     session.on("Network.loadingFinished", ({ requestId }) => this.end(requestId));
     session.on("Network.loadingFailed", ({ requestId, errorText, canceled }) => {

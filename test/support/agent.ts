@@ -7,7 +7,7 @@ export function refIn(text, words) {
   const escaped = words.replace(/[^\w\s]/g, "\\$&");
   const found =
     new RegExp(`"${escaped}"[^\\n[]*\\[(e\\d+)\\]`).exec(text) ??
-    new RegExp(`${escaped}[^\\n[]*\\[(e\\d+)\\]`).exec(text);
+    new RegExp(`${escaped}[^\\n]*?\\[(e\\d+)\\]`).exec(text);
   if (!found) throw new Error(`No ref for "${words}" in:\n${text}`);
   return found[1];
 }

@@ -44,12 +44,11 @@ export function cursor(from?: Point, to?: Point, words = ""): void {
   const { host, arrow, label } = parts;
   if (!host.isConnected) document.documentElement.append(host);
   // Entering the top layer again puts it over any dialog that has opened since.
-  host.hidePopover();
+  if (document.querySelector("dialog[open]")) host.hidePopover();
   host.showPopover();
-  label.textContent = words;
+  if (label.textContent !== words) label.textContent = words;
   arrow.style.translate = `${to.x}px ${to.y}px`;
-  if (from)
-    arrow.animate(
+  if (from && (from.x !== to.x || from.y !== to.y)) arrow.animate(
       { translate: [`${from.x}px ${from.y}px`, arrow.style.translate] },
       { duration: GLIDE_MS, easing: "ease-out" },
     );

@@ -261,8 +261,9 @@ export class Walk {
     const states = statesOf(element);
     const line = (name: string) =>
       [role, name && quote(name), ...states, mark(idOf(element))].filter(Boolean).join(" ");
-    if (element.querySelector(`${CONTROLS},iframe`) || element.shadowRoot || element.textContent.length > 300) {
-      this.own(element, line(""), "control", traits, scope);
+    const holdsMore = [...element.querySelectorAll(`${CONTROLS},iframe`)].some((inner) => inner.checkVisibility());
+    if (holdsMore || element.shadowRoot || ((element as HTMLElement).innerText?.length ?? 0) > 300) {
+      this.own(element, line(clean(element.ariaLabel ?? "")), "control", traits, scope);
       return inside();
     }
     const said = this.out.capture(() => inside({ inline: true, inControl: true })).trim();
