@@ -63,7 +63,11 @@ try {
       const reasons = new Set(failures.map((line) => EXCEPTED.find(([check]) => check.test(line))?.[1]));
       const failed = reasons.has(undefined) || (code !== 0 && !failures.length);
       if (failed) console.error(stdout, stderr);
-      rows.push([`${scenario}, ${revision}`, /Passed: \d+\/\d+/.exec(stdout)?.[0] ?? "", failed ? "FAILED" : reasons.size ? `the rest cannot hold: ${[...reasons]}` : "ok"]);
+      rows.push([
+        `${scenario}, ${revision}`,
+        /Passed: \d+\/\d+/.exec(stdout)?.[0] ?? "",
+        failed ? "FAILED" : reasons.size ? `the rest cannot hold: ${[...reasons]}` : "ok",
+      ]);
     }
   const inspector = await program("@modelcontextprotocol/inspector", "2.12");
   const config = `${temporary()}/servers.json`;

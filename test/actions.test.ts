@@ -154,13 +154,13 @@ test("a popup is announced, and its opener is current again when it closes", asy
     `<button onclick="window.open('${popup}', 'login', 'width=400,height=400')">Login</button><script>onmessage = ({data}) => document.body.append(data)</script>`,
   );
   const opened = await agent.click(view.ref("Login"));
-  expect(opened.text).toMatch(/Finish[^]*opened tab \d, which is now the current tab/);
-  expect((await agent.click(opened.ref("Finish"))).text).toMatch(/Signed in[^]*opener is the current tab/);
+  expect(opened.text).toMatch(/Finish.*opened tab \d, which is now the current tab/s);
+  expect((await agent.click(opened.ref("Finish"))).text).toMatch(/Signed in.*opener is the current tab/s);
 });
 
 test("a dialog returns at once, can be answered, and clears when the owner answers it", async () => {
   const view = await show(`<button onclick="this.textContent = prompt('Your name?')">Ask</button>`);
-  expect((await agent.click(view.ref("Ask"))).text).toMatch(/prompt: Your name\?[^]*browser_handle_dialog/);
+  expect((await agent.click(view.ref("Ask"))).text).toMatch(/prompt: Your name\?.*browser_handle_dialog/s);
   expect((await agent.call("browser_snapshot")).code).toBe("dialog-open");
   expect((await agent.ok("browser_handle_dialog", { accept: true, promptText: "Ann" })).page).toContain('→ "Ann"');
   const url = view.page.split("\n")[0];

@@ -19,7 +19,7 @@ import {
 } from "./support/processes.ts";
 import { dedicatedBridge, makeBridge } from "./support/world.ts";
 
-const TOKEN = "Ab3_-".repeat(8) + "xyz";
+const TOKEN = `${"Ab3_-".repeat(8)}xyz`;
 const modeOf = (file) => fs.statSync(file).mode & 0o777;
 const edit = (file, change) => fs.writeFileSync(file, change(fs.readFileSync(file, "utf8")));
 
@@ -63,8 +63,8 @@ describe("init", () => {
     const { root, init } = profiles();
     const cases = [
       [[], 2, "never guessed"],
-      [["--profile", "Home", "--token-stdin"], 1, /does not have the Playwright extension[^]*"Büro"/],
-      [["--profile", "Nope", "--token-stdin"], 1, /no profile "Nope"[^]*"Büro"/],
+      [["--profile", "Home", "--token-stdin"], 1, /does not have the Playwright extension.*"Büro"/s],
+      [["--profile", "Nope", "--token-stdin"], 1, /no profile "Nope".*"Büro"/s],
       [["--profile", "Büro"], 2, "--token-stdin"],
       [["--profile", "Büro", "--token-stdin", "--port", "65536"], 2, "1 to 65535"],
       [[PIKOBOT, "--profile", "Büro", "--token-stdin"], 1, "not Playwright MCP's entrypoint"],
@@ -80,7 +80,7 @@ describe("init", () => {
   test("at a terminal it lists the profiles and masks the token", async () => {
     const { data, root } = profiles();
     const terminal = atTerminal(["browser-bridge", "init", "--bridge-root", root, "--user-data-dir", data]);
-    await until(() => /Home.*no extension[^]*Büro.*has the extension/.test(terminal.stdout));
+    await until(() => /Home[^\n]*no extension.*Büro[^\n]*has the extension/s.test(terminal.stdout));
     terminal.child.stdin.write("\u001b[B\r");
     await until(() => terminal.stdout.includes("paste its token"));
     terminal.child.stdin.write(`${TOKEN}\r`);
@@ -119,7 +119,13 @@ describe("the vault", () => {
     const original = fs.readFileSync(file, "utf8");
     const damages = [
       [() => fs.chmodSync(file, 0o644), "chmod 600"],
-      [() => (fs.renameSync(file, `${file}.real`), fs.symlinkSync(`${file}.real`, file)), "is a link"],
+      [
+        () => {
+          fs.renameSync(file, `${file}.real`);
+          fs.symlinkSync(`${file}.real`, file);
+        },
+        "is a link",
+      ],
       [() => edit(file, (text) => text.slice(0, -9)), "cut short"],
       [() => edit(file, (text) => text.replace("bank.example", "Bank.example")), "rules.0.pattern"],
       [() => edit(file, (text) => text.replace('"version": 1', '"version": 2')), "newer release"],
@@ -313,7 +319,7 @@ describe("serve", () => {
     };
     await must(bridge.tryOwner(["service", "install"], { env }));
     const { file, running } = JSON.parse((await bridge.tryOwner(["service", "status", "--json"], { env })).stdout);
-    expect(fs.readFileSync(file, "utf8")).toMatch(/"DISPLAY=:7"[^]*"SSH_AUTH_SOCK=\/run\/100%% agent"/);
+    expect(fs.readFileSync(file, "utf8")).toMatch(/"DISPLAY=:7".*"SSH_AUTH_SOCK=\/run\/100%% agent"/s);
     expect(await run("systemd-analyze", ["--user", "verify", file], { env })).toMatchObject({
       code: 0,
       stderr: expect.not.stringContaining(path.basename(file)),
@@ -322,7 +328,7 @@ describe("serve", () => {
     expect([running, fs.existsSync(file), fs.readFileSync(`${home}/calls`, "utf8")]).toEqual([
       true,
       false,
-      expect.stringMatching(/enable[^]*restart[^]*disable --now/),
+      expect.stringMatching(/enable.*restart.*disable --now/s),
     ]);
   });
 });

@@ -126,7 +126,7 @@ test("the agent meets a login, the owner signs in from a phone through their pro
     "code=481516",
   ]);
   expect(JSON.stringify(results) + allText(bridge.home)).not.toMatch(/horse|code=481516/);
-  expect((await bridge.owner("audit")).stdout).toMatch(/took over[^]*Signed in[^]*drove for \d+ s/);
+  expect((await bridge.owner("audit")).stdout).toMatch(/took over.*Signed in.*drove for \d+ s/s);
   await phone.close();
 });
 

@@ -20,6 +20,14 @@ const payment = (path) =>
     `<form method=post action=${path}><input name=to value=Ann><input type=hidden name=csrf_token value=s3cr3t><button>Pay</button></form><button onclick="navigator.sendBeacon('/beacon')">Track</button>`,
     "bank.invalid",
   );
+const pixelAt = async (x, y) => {
+  const shot = (await agent.ok("browser_take_screenshot")).raw.content[1].data;
+  const read = `(b) => { const c = new OffscreenCanvas(1, 1).getContext("2d"); c.drawImage(b, -${x}, -${y}); return [...c.getImageData(0, 0, 1, 1).data] }`;
+  return chrome.evaluate(
+    chrome.worker,
+    `fetch("data:image/png;base64,${shot}").then((r) => r.blob()).then(createImageBitmap).then(${read})`,
+  );
+};
 const resumeAtTerminal = async () => {
   const terminal = atTerminal(["--instance", bridge.instance, "mcp", "resume", "browser-remote"]);
   return { code: await terminal.exited, said: terminal.stdout };
@@ -119,9 +127,14 @@ describe("sites", () => {
       (await agent.ok("browser_get_text")).text + (await agent.ok("browser_find", { text: "Framed" })).page,
     ).not.toContain("Framed");
     expect((await agent.call("browser_mouse_click_xy", { x: 30, y: 20 })).outcome).toBe("not-sent");
-    const shot = (await agent.ok("browser_take_screenshot")).raw.content[1].data;
-    const pixel = `fetch("data:image/png;base64,${shot}").then((r) => r.blob()).then(createImageBitmap).then((b) => { const c = new OffscreenCanvas(1, 1).getContext("2d"); c.drawImage(b, -200, -100); return [...c.getImageData(0, 0, 1, 1).data] })`;
-    expect(await chrome.evaluate(chrome.worker, pixel)).toEqual([255, 255, 255, 255]);
+    expect(await pixelAt(200, 100)).toEqual([255, 255, 255, 255]);
+    const wrapped = await show(
+      `<body style=margin:0><div role=button aria-label=Wrapper style=width:300px id=host></div><script>host.attachShadow({mode: "closed"}).innerHTML = "<iframe src=${frame}></iframe>"</script>`,
+      "www.once.invalid",
+    );
+    expect(await pixelAt(200, 100)).toEqual([255, 255, 255, 255]);
+    for (const click of [agent.call("browser_mouse_click_xy", { x: 30, y: 20 }), agent.click(wrapped.ref("Wrapper"))])
+      expect((await click).outcome).toBe("not-sent");
     await agent.go("http://shop.once.invalid/");
     await visit("http://always.invalid/", "approve", "--always");
     expect(
@@ -148,6 +161,18 @@ describe("sites", () => {
     expect((await agent.click(view.ref("Letter"))).files).toHaveLength(1);
     expect((await agent.click(view.ref("Sneaky"))).text).toContain("read-only");
     expect(site.hits("/write")).toEqual([]);
+  });
+
+  test("a page that is refused in a loop does not flood the audit", async () => {
+    const view = await show(
+      `<button onclick="Promise.allSettled(Array.from({length: 300}, () => fetch('/flood', {method: 'POST'}))).then(() => this.append('!'))">Go</button><a href=/ onclick="previousSibling.onclick(); return false">Start</a>`,
+      "mail.invalid",
+    );
+    await agent.click(view.ref("Start"));
+    await agent.ok("browser_wait_for", { text: "Go!" });
+    const lines = (await bridge.json("audit", "--limit", "1000")).filter(({ url }) => url?.endsWith("/flood"));
+    expect(lines.length).toBeLessThanOrEqual(100);
+    expect(lines.at(-1).detail).toContain("left out");
   });
 
   test("a grant only narrows the rules", async () => {
@@ -232,6 +257,19 @@ describe("confirm", () => {
 });
 
 describe("handoff", () => {
+  const postFrom = (tab, url) =>
+    chrome.evaluate(
+      tab,
+      `console.log("private-log"); fetch("${url}", {method: "POST", mode: "no-cors"}).then(() => "sent", () => "stopped")`,
+    );
+  /** Clicks with the real mouse until a write goes through. Input just after the agent's own does not count. */
+  const takeOver = async (tab) => {
+    await chrome.send("Target.activateTarget", { targetId: tab });
+    await until(async () => {
+      await must(run("xdotool", ["mousemove", "600", "600", "click", "1"], { env: chrome.env }));
+      return (await postFrom(tab, "/session")) === "sent";
+    });
+  };
   test("the owner is told, signs in past the rules, and nothing from that time reaches the agent", async () => {
     const told = path.join(bridge.home, "told");
     await bridge.owner("config", "set", "notifyCommand", `printf '%s|%s' "$PIKOBOT_REASON" "$PIKOBOT_TAB" > ${told}`);
@@ -242,15 +280,9 @@ describe("handoff", () => {
     expect((await agent.call("browser_snapshot")).text).toMatch(/^error paused:.*sign in/);
 
     const tab = await chrome.tabAt(addressOf(view));
-    const post = (url) =>
-      chrome.evaluate(
-        tab,
-        `console.log("private-log"); fetch("${url}", {method: "POST", mode: "no-cors"}).then(() => "sent", () => "stopped")`,
-      );
+    const post = (url) => postFrom(tab, url);
     expect(await post("/session")).toBe("stopped");
-    await chrome.send("Target.activateTarget", { targetId: tab });
-    await must(run("xdotool", ["mousemove", "600", "600", "click", "1"], { env: chrome.env }));
-    await until(async () => (await post("/session")) === "sent");
+    await takeOver(tab);
     expect([await post("http://denied.invalid/x"), await post(`http://127.0.0.1:${site.port}/x`)]).toEqual([
       "stopped",
       "stopped",
@@ -266,6 +298,77 @@ describe("handoff", () => {
       (await agent.ok("browser_console_messages", { all: true })).text +
         (await agent.ok("browser_network_requests", { all: true })).text,
     ).not.toMatch(/private-log|session/);
+  });
+
+  test("the owner's click in one tab loosens nothing in another", async () => {
+    const other = await chrome.tabAt(addressOf(await show("Left open", "mail.invalid")));
+    const view = await agent.ok("browser_tabs", { action: "new", url: site.page("Sign in", "mail.invalid") });
+    const tab = await chrome.tabAt(addressOf(view));
+    await agent.ok("mcp_handoff", { reason: "Sign in" });
+    await takeOver(tab);
+    expect(await postFrom(other, "/there")).toBe("stopped");
+    await bridge.owner("resume");
+    await agent.ok("browser_tabs", { action: "close" });
+  });
+
+  test("typing that a dialog cuts short does not go on into a pause, as if the owner typed", async () => {
+    const view = await show(
+      `<input aria-label=Note id=note oninput="if (value === 'ab') alert('Wait')">`,
+      "bank.invalid",
+    );
+    const tab = await chrome.tabAt(addressOf(view));
+    const typed = await agent.call("browser_type", { target: view.ref("Note"), text: "abcdef", slowly: true });
+    expect(typed).toMatchObject({ code: "interrupted", outcome: "done", text: expect.stringContaining("last 4") });
+    await agent.ok("browser_handle_dialog", { accept: true });
+    await agent.ok("mcp_handoff", { reason: "Look" });
+    expect([await postFrom(tab, "/faked"), await chrome.evaluate(tab, "note.value")]).toEqual(["stopped", "ab"]);
+    await bridge.owner("resume");
+  });
+
+  test("a call that is still running at the desktop's pause stays under the rules", async () => {
+    let finish;
+    site.route("/slow-step", () => new Promise((resolve) => (finish = resolve)));
+
+    const running = agent.click((await show(`<a href=/slow-step>Slow</a>`, "bank.invalid")).ref("Slow"));
+    await until(() => finish);
+    await bridge.owner("pause");
+    finish(`<script>fetch("/unasked", {method: "POST"}).catch(() => fetch("/was-stopped"))</script>`);
+    await running;
+    await until(() => site.hits("/was-stopped").length + site.hits("/unasked").length);
+    expect(site.hits("/unasked")).toEqual([]);
+    await bridge.owner("resume");
+  });
+
+  test("a file that was asked for during a pause is the owner's, even if it comes afterwards", async () => {
+    let finish;
+    site.route("/owners", (...given) =>
+      new Promise((resolve) => (finish = resolve)).then(() => attachment("x")(...given)),
+    );
+    const tab = await chrome.tabAt(addressOf(await show("Files")));
+    await bridge.owner("pause");
+    await chrome.evaluate(tab, `void (location = "/owners")`);
+    await until(() => finish);
+    await bridge.owner("resume");
+    finish();
+    const after = [await agent.see(), await agent.see()];
+    expect(after.map(({ files, text }) => [files, /download|captured/.test(text)])).toEqual([
+      [[], false],
+      [[], false],
+    ]);
+  });
+
+  test("a revoked agent leaves no tab or pause to a later one of its name", async () => {
+    await bridge.pair(["--name", "twice"], { entry: "first" });
+    const first = await bridge.connect("first");
+    const url = site.page("First agent's page");
+    await first.go(url);
+    await first.ok("mcp_handoff", { reason: "Stuck" });
+    await bridge.owner("agents", "revoke", "twice");
+    await until(async () => !(await chrome.tabs()).some((tab) => tab.url === url));
+    await bridge.pair(["--name", "twice"], { entry: "second" });
+    const second = await bridge.connect("second");
+    expect((await second.ok("mcp_status")).text).toContain("Running");
+    expect((await second.ok("browser_tabs", { action: "list" })).text).not.toContain(url);
   });
 
   test("a running call finishes and queued ones are void", async () => {

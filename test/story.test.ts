@@ -152,7 +152,7 @@ test("a wrong token is named, doctor finds it, and token set mends it", async ()
   await must(
     other.tryOwner(["token", "set", "--token-stdin"], { input: `PLAYWRIGHT_MCP_EXTENSION_TOKEN=${chrome.token}\r\n` }),
   );
-  expect((await other.owner("doctor")).stdout).toMatch(/ok +click and download[^]*ok +endpoint/);
+  expect((await other.owner("doctor")).stdout).toMatch(/ok +click and download.*ok +endpoint/s);
   await must(other.server(["connect", "browser-remote"]));
   await other.serving.stop();
 });

@@ -75,7 +75,7 @@ test("shadow DOM, frames of both kinds and clickable divs can be read and used, 
     <script>host.attachShadow({mode:"open"}).innerHTML = "<p><slot></slot></p><button onclick='this.textContent=1+1'>Shadow</button>";
     plain.addEventListener("click", () => plain.append(" hit"));
     Element.prototype.getBoundingClientRect = window.getComputedStyle = JSON.stringify = Array.prototype.map = () => { throw 1 }</script>`);
-  expect(view.page).toMatch(/slotted[^]*clickable "Pointer only"/);
+  expect(view.page).toMatch(/slotted.*clickable "Pointer only"/s);
   expect((await agent.click(view.ref("Shadow"))).page).toContain('"Shadow" → "2"');
   expect((await agent.click(view.ref("Listener only"))).page).toContain("Listener only hit");
   for (const host of ["shop", "other"]) {
@@ -99,10 +99,10 @@ test("scrolling gives the next screen without what stayed pinned", async () => {
   const view = await show(
     `<header style="position:sticky;top:0;background:#eee">Pinned bar</header>${paragraphs(200)}<div><button style="position:fixed;right:0;bottom:0">Chat</button></div>`,
   );
-  expect(view.text).toMatch(/Pinned bar[^]*Chat[^]*screens below/);
+  expect(view.text).toMatch(/Pinned bar.*Chat.*screens below/s);
   expect(view.page).not.toContain("Paragraph 60");
   const next = await agent.ok("browser_scroll");
-  expect(next.text).toMatch(/Paragraph 30 [^]*screens above/);
+  expect(next.text).toMatch(/Paragraph 30 .*screens above/s);
   expect(next.page).not.toMatch(/Pinned bar|Chat|Paragraph 1 /);
   expect((await agent.ok("browser_scroll", { direction: "bottom" })).page).toContain("Paragraph 199");
   expect((await agent.ok("browser_scroll")).text).toContain("does not scroll any further");
@@ -115,7 +115,7 @@ test("a virtual list in an inner pane scrolls by its ref", async () => {
   expect(view.page).toContain("Row 9");
   expect(view.page).not.toContain("Row 12");
   const next = await agent.ok("browser_scroll", { target: view.ref("pane, more below") });
-  expect(next.page).toMatch(/more above and below[^]*Row 15/);
+  expect(next.page).toMatch(/more above and below.*Row 15/s);
 });
 
 test.each([
@@ -135,7 +135,7 @@ test.each([
   );
   await agent.click(view.ref("Raise"));
   const walled = await agent.see();
-  expect(walled.text).toMatch(/Cookies\?[^]*covers the rest/);
+  expect(walled.text).toMatch(/Cookies\?.*covers the rest/s);
   expect(walled.page).not.toContain("Article");
   expect(await agent.click(view.ref("Under"))).toMatchObject({
     code: "covered",
@@ -192,7 +192,7 @@ test("secrets are masked wherever they surface", async () => {
     <p id=echo></p><button aria-labelledby=pw>x</button><input autocomplete=one-time-code aria-label=Digits value=481516><input name=cvc aria-label=Back value=737>
     <p>Card 4242 4242 4242 4242</p><a href="/in?access_token=tok12345" style="display:block;height:20px"></a>`);
   const view = await agent.go(`${url}?session_id=sess9876&page=2`);
-  expect(view.text).toMatch(/page=2[^]*sign-in form.*mcp_handoff/);
+  expect(view.text).toMatch(/page=2.*sign-in form[^\n]*mcp_handoff/s);
   const results = [
     view,
     await agent.click(view.ref("Show")),

@@ -2,7 +2,7 @@ import { type Logger, pino } from "pino";
 import { ArtifactCache } from "../artifacts/cache.ts";
 import { Cleanup } from "../cleanup.ts";
 import { ConsoleServer } from "../console/server.ts";
-import { BridgeError } from "../errors.ts";
+import { BridgeError, ignore } from "../errors.ts";
 import { Tunnels } from "../pair/tunnels.ts";
 import { maskKnown } from "../redact/mask.ts";
 import { LineLog } from "../vault/line-log.ts";
@@ -135,6 +135,7 @@ export class Bridge {
     this.cache.drop((artifact) => artifact.agent === agent);
     this.inbox.forget(agent);
     this.journal.forget(agent);
+    this.browser.hook?.forget(agent).catch(ignore);
   }
 
   ownPorts(): number[] {

@@ -13,7 +13,8 @@ import { maskKnown } from "../redact/mask.ts";
 import { emptyPrivateDirectory, privateDirectory } from "../vault/private-files.ts";
 import { LATE, sleep, within } from "../waiting.ts";
 import type { Bridge } from "./bridge.ts";
-import { pauseEveryone, setTakenOver } from "./pausing.ts";
+import { PageRecords } from "./page-records.ts";
+import { pauseEveryone } from "./pausing.ts";
 
 /** A connection that is lost this soon after a call was cut by the owner. */
 const AT_WORK_MS = 60_000;
@@ -122,16 +123,14 @@ export class BrowserLink {
 
   private methods(lost: () => void): Omit<BridgeMethods, "ready"> {
     const { store, inbox, approvals, desk } = this.bridge;
-    // Where the owner goes during a pause is recorded by site alone.
-    const discreet = (agent: string, url: string) =>
-      pauseOf(store.pauses, agent) && URL.canParse(url) ? new URL(url).origin : url;
+    const records = new PageRecords(store);
     return {
       state: () => this.state(),
       disconnected: lost,
-      record: (agent, event, url, detail) => store.audit.write({ agent, event, url: discreet(agent, url), detail }),
+      record: (agent, event, url, detail) => records.write(agent, event, url, detail),
       ask: (agent, id, question) => approvals.ask(agent, id, question),
       withdraw: (id, escaped) => approvals.withdraw((key) => key === id, escaped),
-      ownerTookOver: (agent) => setTakenOver(store, agent, true),
+
       transferBegan: (transfer) => inbox.began(transfer),
       transferMoved: (id, bytes) => inbox.moved(id, bytes),
       transferEnded: (id, end) => inbox.ended(id, end),

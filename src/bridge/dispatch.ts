@@ -41,13 +41,7 @@ export class Dispatcher {
     const allowance = this.allowanceOf(agent);
     allowance.running++;
     try {
-      if (allowance.calls < 1 || allowance.running > AT_ONCE)
-        throw new BridgeError(
-          "rate-limited",
-          `More than ${this.bridge.store.settings.callsPerMinute} calls a minute, or ${AT_ONCE} at once.`,
-          "Slow down.",
-        );
-      allowance.calls--;
+      this.charge(agent);
       return await this.bridge.journal.run({ sourceId, agent, tool, lease, durable }, () =>
         this.audited(incoming, tool),
       );
@@ -56,6 +50,18 @@ export class Dispatcher {
     } finally {
       allowance.running--;
     }
+  }
+
+  /** Counts a request that leaves a line in the journal or the audit against the agent's rate. */
+  charge(agent: string): void {
+    const allowance = this.allowanceOf(agent);
+    if (allowance.calls < 1 || allowance.running > AT_ONCE)
+      throw new BridgeError(
+        "rate-limited",
+        `More than ${this.bridge.store.settings.callsPerMinute} calls a minute, or ${AT_ONCE} at once.`,
+        "Slow down.",
+      );
+    allowance.calls--;
   }
 
   /** A call that has not started never will. One that has, finishes. */

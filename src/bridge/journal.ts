@@ -8,7 +8,7 @@ import { Changes } from "../waiting.ts";
 
 const OVERTAKEN_MS = 1000;
 const ROTATION = { fileBytes: 1024 * 1024, keep: 1 };
-/** How each call ended is kept for this many calls, and its whole result within the other two bounds. */
+/** How each call ended is kept for this many calls of each agent, and its whole result within the other two bounds. */
 const CALLS_KEPT = 2000;
 const RESULT_MS = 10 * 60_000;
 const RESULT_BYTES = 4 * 1024 * 1024;
@@ -25,6 +25,12 @@ interface Entry {
   running?: Promise<ToolResult>;
 }
 
+interface Book {
+  entries: Map<string, Entry>;
+  /** Every call of the agent after this one is still known. */
+  forgotten: number;
+}
+
 const withdrawn = (): BridgeError =>
   new BridgeError(
     "desktop-offline",
@@ -35,13 +41,14 @@ const withdrawn = (): BridgeError =>
 /** What became of each call. An id runs at most once, and only under a fresh lease. */
 export class Journal {
   private readonly log: LineLog;
-  private readonly entries = new Map<string, Entry>();
+  /** By agent, so that a busy one pushes out only its own. */
+  private readonly books = new Map<string, Book>();
   private readonly results = new Map<string, { result: string; at: number }>();
   private resultBytes = 0;
   private readonly arrivals = new Changes();
   private readonly boot = randomBytes(6).toString("hex");
   private seq = 0;
-  /** Every call after this one is still known. */
+  /** Every call after this one was still in the log at the start. */
   private forgotten = 0;
 
   constructor(file: string) {
@@ -78,7 +85,7 @@ export class Journal {
     act: () => Promise<ToolResult>,
   ): Promise<ToolResult> {
     const { sourceId, agent, tool, lease, durable } = call;
-    const known = this.entries.get(`${agent} ${sourceId}`);
+    const known = this.bookOf(agent).entries.get(sourceId);
     if (known) return known.running ?? this.resultOf(known);
     if (lease !== undefined && !this.isFresh(lease)) return this.fate(agent, sourceId, lease) as ToolResult;
     const entry: Entry = { seq: this.seq + 1, sourceId, agent, tool, time: new Date().toISOString() };
@@ -91,10 +98,11 @@ export class Journal {
 
   /** Undefined while the call runs. Asking about an id that has not arrived cancels it. */
   fate(agent: string, sourceId: string, lease: string): ToolResult | undefined {
-    const known = this.entries.get(`${agent} ${sourceId}`);
+    const { entries, forgotten } = this.bookOf(agent);
+    const known = entries.get(sourceId);
     if (known) return known.running ? undefined : this.resultOf(known);
     const issuedAt = Number(lease.split(".")[1]);
-    if (!(issuedAt >= this.forgotten && issuedAt <= this.seq))
+    if (!(issuedAt >= Math.max(this.forgotten, forgotten) && issuedAt <= this.seq))
       return failure(sourceId, "uncertain", uncertain("The desktop no longer remembers that call."));
     const entry: Entry = { seq: this.seq + 1, sourceId, agent, tool: "", time: new Date().toISOString() };
     this.remember(entry);
@@ -102,7 +110,7 @@ export class Journal {
   }
 
   has(agent: string, sourceId: string): boolean {
-    return this.entries.has(`${agent} ${sourceId}`);
+    return this.bookOf(agent).entries.has(sourceId);
   }
 
   /** Waits a moment for a call that has been overtaken on its way here. */
@@ -110,8 +118,11 @@ export class Journal {
     return this.arrivals.until(() => this.has(agent, sourceId), OVERTAKEN_MS);
   }
 
-  recent(agent: string): ReceiptRow[] {
-    const ended = [...this.entries.values()].filter((entry) => entry.agent === agent && entry.tool && !entry.running);
+  /** `since` leaves out the calls of an earlier agent of the same name. */
+  recent(agent: string, since = ""): ReceiptRow[] {
+    const ended = [...this.bookOf(agent).entries.values()].filter(
+      ({ tool, time, running }) => tool && !running && time >= since,
+    );
     return ended.slice(-RECEIPTS_LISTED).map(({ sourceId, tool, time, outcome = "uncertain", code, files = [] }) => ({
       sourceId,
       tool,
@@ -130,14 +141,21 @@ export class Journal {
     this.log.close();
   }
 
+  private bookOf(agent: string): Book {
+    const book = this.books.get(agent) ?? { entries: new Map(), forgotten: 0 };
+    this.books.set(agent, book);
+    return book;
+  }
+
   private remember(entry: Entry): void {
+    const book = this.bookOf(entry.agent);
     this.seq = Math.max(this.seq, entry.seq);
-    this.entries.set(`${entry.agent} ${entry.sourceId}`, entry);
-    for (const [key, oldest] of this.entries) {
-      if (this.entries.size <= CALLS_KEPT) break;
+    book.entries.set(entry.sourceId, entry);
+    for (const [sourceId, oldest] of book.entries) {
+      if (book.entries.size <= CALLS_KEPT) break;
       if (oldest.running) continue;
-      this.entries.delete(key);
-      this.forgotten = Math.max(this.forgotten, oldest.seq);
+      book.entries.delete(sourceId);
+      book.forgotten = Math.max(book.forgotten, oldest.seq);
     }
   }
 

@@ -53,6 +53,11 @@ export async function serveLink(
       "Run the same release on both sides.",
     );
   const request = parsed.data;
+  const leavesLine =
+    request.op === "outcome"
+      ? !bridge.journal.has(agent, request.sourceId)
+      : ["read", "pause", "resume"].includes(request.op);
+  if (leavesLine) dispatcher.charge(agent);
   switch (request.op) {
     case "hello":
       sessions.touch(agent, request.session);

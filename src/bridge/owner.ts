@@ -11,7 +11,7 @@ import type { ToolSet } from "../tools/table.ts";
 import { Queue } from "../waiting.ts";
 import type { Bridge } from "./bridge.ts";
 import { describeBrowser } from "./describe-browser.ts";
-import { pauseEveryone, resume } from "./pausing.ts";
+import { forgetPause, pauseEveryone, resume } from "./pausing.ts";
 import { bindingOf, type Grant, newGrant } from "./root.ts";
 import { parseSetting } from "./setting-values.ts";
 import type { Store } from "./store.ts";
@@ -107,6 +107,7 @@ export class Owner {
   async revoke(name: string): Promise<void> {
     this.store.audit.write({ event: "revoked", agent: this.known(name) });
     await this.changeGrants((grants) => grants.filter((grant) => grant.name !== name));
+    forgetPause(this.store, name);
     await this.settled();
   }
 

@@ -50,6 +50,12 @@ export function resume(store: Store, from: Pause["by"], note?: string, agent?: s
   return true;
 }
 
+export function forgetPause(store: Store, agent: string): void {
+  const without = <T>(all: Record<string, T>) =>
+    Object.fromEntries(Object.entries(all).filter(([name]) => name !== agent));
+  store.save("pauses", { ...store.pauses, agents: without(store.pauses.agents), notes: without(store.pauses.notes) });
+}
+
 /** What was said on resuming, once. */
 export function takeNote(store: Store, agent: string): { from: Pause["by"]; text: string } | undefined {
   const { [agent]: note, ...notes } = store.pauses.notes;

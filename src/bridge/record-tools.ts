@@ -72,7 +72,7 @@ export async function runRecordTool(
     case "mcp_status":
       return status(bridge, caller, call.args.waitSeconds ?? 0, cancelled);
     case "receipts_list":
-      return textResult(sourceId, listReceipts(bridge.journal.recent(agent)));
+      return textResult(sourceId, listReceipts(bridge.journal.recent(agent, bridge.store.activeGrant(agent)?.created)));
     case "mcp_artifact_read": {
       const { file, fromOffset, maxChars } = call.args;
       const artifact = bridge.cache.find(agent, file, call.args.sourceId);

@@ -176,7 +176,6 @@ export class Arming {
     session.on("Page.javascriptDialogClosed", () => tab.update({ dialog: undefined }));
     session.on("Page.fileChooserOpened", (chooser) => tab.update({ chooser: { ...chooser, session } }));
     session.on("Runtime.bindingCalled", async ({ name, payload, executionContextId: contextId }) => {
-      const { paused, takenOver } = tab.limits;
       const signal: Signal | undefined = name === SIGNAL_BINDING ? JSON.parse(payload) : undefined;
       if (signal?.kind === "saving")
         return tab.update({ saving: [...tab.saving.slice(-50), { name: signal.name, at: performance.now() }] });
@@ -190,8 +189,7 @@ export class Arming {
           ?.call("releaseFrames")
           .catch(ignore);
       }
-      if (signal)
-        return void (paused && !takenOver && !tab.call.running && (await tab.context.bridge.ownerTookOver(tab.agent)));
+      if (signal) return tab.control.sawInput();
       const notice = NOTICES.get(payload);
       if (notice) tab.note(notice);
       if (payload !== "popup") return;

@@ -14,11 +14,23 @@ type Paused = Protocol.Fetch.RequestPausedEvent;
 
 /** A response up to this size is also handed on to Chrome. It travels back in one message. */
 const CHROME_COPY_BYTES = 10 * 1024 * 1024;
+const REMEMBERED = 100;
 const NO_COPY = "Chrome kept no copy";
 const UNCHECKED = "The site gave no length to check it against, so see that it ends as it should";
 
 /** Addresses whose download has been dealt with, until Chrome announces it. */
 const handled = new WeakMap<Tab, string[]>();
+
+/** Requests that began during a pause. Their answers are the owner's, whenever they come. */
+const owners = new WeakMap<Tab, string[]>();
+
+function remember(lists: WeakMap<Tab, string[]>, tab: Tab, item: string): void {
+  lists.set(tab, [...(lists.get(tab) ?? []).slice(-REMEMBERED), item]);
+}
+
+export const noteOwnersRequest = (tab: Tab, requestId: string): void => remember(owners, tab, requestId);
+
+export const isOwnersRequest = (tab: Tab, requestId = ""): boolean => owners.get(tab)?.includes(requestId) ?? false;
 
 /** Only these are stopped again for their response. Scripts, pictures, media and streams never are. */
 export function mayBeDownload({ resourceType, networkId }: Paused): boolean {
@@ -40,14 +52,21 @@ export async function captureResponse(tab: Tab, session: Session, event: Paused)
   const saved = !event.networkId && event.resourceType === "Document" && tab.saving.length > 0;
   const redirected = responseCode >= 300 && responseCode < 400;
   const savedAs = saved && !redirected ? tab.takeSaving() : undefined;
-  const file =
-    tab.limits.paused || forbidden(tab, frameId, request.url)
-      ? undefined
-      : describeResponse(request.url, responseCode, responseHeaders, savedAs);
-  if (!file) return session.send("Fetch.continueRequest", { requestId }).catch(ignore);
+  const file = forbidden(tab, frameId, request.url)
+    ? undefined
+    : describeResponse(request.url, responseCode, responseHeaders, savedAs);
+  const pass = () => session.send("Fetch.continueRequest", { requestId }).catch(ignore);
+  if (!file) return pass();
+  remember(handled, tab, request.url);
+  if (isOwnersRequest(tab, requestId)) return pass();
+  if (tab.limits.paused) {
+    await pass();
+    return void (await transfer(tab, { kind: "download", ...file }, () => {
+      throw new Error("it arrived during a pause, so it went to Chrome alone");
+    }));
+  }
 
   const onlyForFile = tab.isBlankPopup && frameId === tab.id;
-  handled.set(tab, [...(handled.get(tab) ?? []).slice(-20), request.url]);
   const { stallSeconds } = tab.context.state.settings;
   const abort = () => session.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }).catch(ignore);
   const close = async () => void (onlyForFile && (await closeIfOnlyForFile(tab)));

@@ -4,7 +4,7 @@ import type { Connection } from "./connection.ts";
 import { Hosts } from "./hosts.ts";
 
 /** An agent whose grant has gone may do nothing, and its tabs stay guarded. */
-const REVOKED: AgentState = { readOnly: false, sites: [], paused: true, takenOver: true, pauses: -1 };
+export const REVOKED: AgentState = { readOnly: true, sites: [], paused: true, takenOver: false, pauses: -1 };
 
 /** What every part of the hook shares. */
 export class Context {

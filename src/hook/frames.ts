@@ -47,7 +47,28 @@ export class Doc {
     return this.unwrap<never>(value);
   }
 
-  unwrap<T>({ value, refusal }: PageAnswer): T {
+  /** Calls the script with an element that only Chrome could name. */
+  async callOnNode<Name extends "handOver" | "locateFrame">(
+    method: Name,
+    backendNodeId: number,
+  ): Promise<ReturnType<PageApi[Name]>> {
+    const { object } = await this.session.send("DOM.resolveNode", {
+      backendNodeId,
+      executionContextId: this.context.id,
+    });
+    const { objectId = "" } = object;
+    const functionDeclaration = `function () { return ${WORLD_GLOBAL}.call("${method}", [this]); }`;
+    const called = this.session.send("Runtime.callFunctionOn", {
+      objectId,
+      functionDeclaration,
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    this.session.send("Runtime.releaseObject", { objectId }).catch(ignore);
+    return this.unwrap((await called).result.value);
+  }
+
+  private unwrap<T>({ value, refusal }: PageAnswer): T {
     if (refusal) throw new PageRefusal(refusal.code, refusal.fact, this, refusal.about);
     return value as T;
   }
@@ -136,6 +157,14 @@ export class Frames {
     doc.frames.set(id, frame.id);
     frame.owner = { doc, id };
     return frame;
+  }
+
+  /** Ties a frame to its element, also where no view would come upon it. */
+  async locate(frame: Frame): Promise<void> {
+    const doc = this.all.get(frame.parentId ?? "")?.doc;
+    if (!doc || frame.owner?.doc === doc) return;
+    const { backendNodeId } = await doc.session.send("DOM.getFrameOwner", { frameId: frame.id });
+    frame.owner = { doc, id: await doc.callOnNode("locateFrame", backendNodeId) };
   }
 
   /** The address that decides a frame's site. A blank or inline frame belongs to whoever made it. */

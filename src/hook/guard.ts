@@ -8,7 +8,7 @@ import type { Question } from "../protocol/hook.ts";
 import { HOLD_URL } from "../protocol/page.ts";
 import { maskUrls } from "../redact/mask.ts";
 import { deferred, LATE, within } from "../waiting.ts";
-import { captureResponse, mayBeDownload } from "./capture.ts";
+import { captureResponse, isOwnersRequest, mayBeDownload, noteOwnersRequest } from "./capture.ts";
 import { releasePopup } from "./popups.ts";
 import { fieldsOf } from "./request-fields.ts";
 import type { Tab } from "./tab.ts";
@@ -40,7 +40,8 @@ export async function examine(tab: Tab, address: string): Promise<Verdict> {
 /** Throws unless the tab may go to this address. Asks the owner where the rules say so. */
 export async function admit(tab: Tab, address: string): Promise<void> {
   const verdict = await examine(tab, address);
-  const { paused, takenOver } = tab.limits;
+  const { paused } = tab.limits;
+  const { takenOver } = tab.control;
   if (mayVisit(verdict) || (takenOver && mayLoad(verdict) && verdict.rule === "ask")) return;
   const url = maskUrls(address);
   if (verdict.rule === "ask" && (!paused || takenOver)) {
@@ -68,6 +69,7 @@ class Checkpoint {
   private answered = false;
   private readonly stopped = deferred<false>();
   private readonly isPage: boolean;
+  private readonly duringPause: boolean;
 
   constructor(
     private readonly tab: Tab,
@@ -75,6 +77,7 @@ class Checkpoint {
     private readonly event: Paused,
   ) {
     this.isPage = event.resourceType === "Document" && event.frameId === tab.id;
+    this.duringPause = isOwnersRequest(tab, event.redirectedRequestId) || tab.limits.paused;
   }
 
   get agent(): string {
@@ -89,6 +92,7 @@ class Checkpoint {
       if (this.answered) return;
       this.answered = true;
       const interceptResponse = mayBeDownload(event);
+      if (interceptResponse && this.duringPause) noteOwnersRequest(tab, event.requestId);
       await this.session.send("Fetch.continueRequest", { requestId: event.requestId, interceptResponse }).catch(ignore);
     } catch (error) {
       if (error instanceof BridgeError && this.isPage) (tab.isBlankPopup ? (tab.opener ?? tab) : tab).refuse(error);
@@ -118,7 +122,7 @@ class Checkpoint {
     if (this.isPage) await this.counted(admit(tab, url));
     const verdict = this.isPage ? tab.judge(url) : await examine(tab, url);
     if (!this.isPage && !mayLoad(verdict)) await this.refuse(siteRefusal({ ...verdict, rule: "deny" }));
-    if (!READS.has(method) && !tab.limits.takenOver) await this.checkWrite(verdict);
+    if (!READS.has(method) && !tab.control.takenOver) await this.checkWrite(verdict);
     if (this.isPage) await tab.context.bridge.record(tab.agent, "page", maskUrls(url));
   }
 

@@ -5,7 +5,7 @@ import type { Remote } from "../protocol/rpc.ts";
 import { type BrowserTool, TOOLS } from "../tools/table.ts";
 import { LATE, within } from "../waiting.ts";
 import type { Connection } from "./connection.ts";
-import { Context } from "./context.ts";
+import { Context, REVOKED } from "./context.ts";
 import { PageRefusal } from "./frames.ts";
 import { showDialog } from "./present.ts";
 import { Screen } from "./screen.ts";
@@ -36,6 +36,10 @@ export class Hook {
       configure: (state) => this.configure(state),
       call: (call) => this.call(call),
       cancel: (sourceId) => void Object.assign(this.turns.get(sourceId) ?? {}, { cancelled: true }),
+      forget: (agent) => {
+        this.seats.forget(agent);
+        this.tabs.forget(agent);
+      },
       letGo: () => this.letGo(),
       tabs: () => screen.list(),
       bringToFront: async (agent) =>
@@ -60,6 +64,7 @@ export class Hook {
     for (const [tab, was] of before) {
       const { paused } = tab.limits;
       if (was.paused && !paused) tab.blank();
+      if (tab.limits === REVOKED) tab.changes.notify();
       // Resuming makes no browser call: the tab is brought up to date when it is next used.
       if (paused || policy !== JSON.stringify(state.policy)) steps.push(tab.sync());
       if (!state.settings.cursor || paused) steps.push(this.screen.hideCursor(tab));

@@ -122,8 +122,12 @@ export function press(session: Session, { key: given, held }: Chord): Promise<un
   ]);
 }
 
-export async function typeKeys(session: Session, text: string): Promise<void> {
-  for (const character of text.replace(/\r\n?/g, "\n")) {
+export const keysOf = (text: string): string[] => [...text.replace(/\r\n?/g, "\n")];
+
+/** Takes each key off the list as it is typed, so what is left there was not. */
+export async function typeKeys(session: Session, keys: string[], over?: AbortSignal): Promise<void> {
+  while (keys.length && !over?.aborted) {
+    const character = keys.shift() as string;
     if (/[ -~\n]/.test(character)) await press(session, { key: character === "\n" ? "Enter" : character, held: [] });
     else await session.send("Input.insertText", { text: character });
   }

@@ -1,6 +1,7 @@
+import { setTimeout } from "node:timers/promises";
+import { ignore } from "../errors.ts";
 import type { Protocol } from "../protocol/cdp.ts";
 import type { Point } from "../view/lines.ts";
-import { sleep } from "../waiting.ts";
 import type { Tab } from "./tab.ts";
 
 export interface Press {
@@ -10,6 +11,8 @@ export interface Press {
   first?: number;
   modifiers?: number;
   holdMs?: number;
+  /** Ends a click that is held: the button comes up, and no further click follows. */
+  over?: AbortSignal;
 }
 
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
@@ -32,14 +35,14 @@ export const wheel = (tab: Tab, point: Point, deltaX: number, deltaY: number): P
 export async function click(
   tab: Tab,
   point: Point,
-  { button = "left", count = 1, first = 1, modifiers = 0, holdMs }: Press = {},
+  { button = "left", count = 1, first = 1, modifiers = 0, holdMs, over }: Press = {},
 ): Promise<void> {
   const events = [event(tab, "mouseMoved", point, { modifiers })];
-  for (let clickCount = first; clickCount <= count; clickCount++) {
+  for (let clickCount = first; clickCount <= count && !over?.aborted; clickCount++) {
     events.push(
       event(tab, "mousePressed", point, { button, clickCount, modifiers, buttons: BUTTON_BITS[button], force: 0.5 }),
     );
-    if (holdMs) await Promise.all([...events, sleep(holdMs)]);
+    if (holdMs) await Promise.all([...events, setTimeout(holdMs, undefined, { signal: over }).catch(ignore)]);
     events.push(event(tab, "mouseReleased", point, { button, clickCount, modifiers }));
   }
   await Promise.all(events);
@@ -53,7 +56,7 @@ export function between(from: Point, to: Point, steps = 6): Point[] {
 }
 
 /** Drags along a path. Where the page starts a native drag, Chrome hands that to us instead of to the desktop. */
-export async function drag(tab: Tab, from: Point, path: Point[]): Promise<void> {
+export async function drag(tab: Tab, from: Point, path: Point[], over?: AbortSignal): Promise<void> {
   const { session } = tab;
   const down = { button: "left", buttons: 1, force: 0.5 };
   const end = path.at(-1) ?? from;
@@ -61,9 +64,15 @@ export async function drag(tab: Tab, from: Point, path: Point[]): Promise<void> 
   await session.send("Input.setInterceptDrags", { enabled: true });
   try {
     await Promise.all([move(tab, from), event(tab, "mousePressed", from, { ...down, clickCount: 1 })]);
-    for (const point of [...path, end]) if (!tab.dragged) await event(tab, "mouseMoved", point, down);
+    let reached = from;
+    for (const point of [...path, end]) {
+      if (tab.dragged || over?.aborted) break;
+      reached = point;
+      await event(tab, "mouseMoved", point, down);
+    }
     const data = tab.dragged && { ...tab.dragged, files: undefined };
-    if (!data) await event(tab, "mouseReleased", end, { button: "left", clickCount: 1 });
+    if (!data) await event(tab, "mouseReleased", reached, { button: "left", clickCount: 1 });
+    else if (over?.aborted) await session.send("Input.cancelDragging");
     else
       for (const type of ["dragEnter", "dragOver", "drop"] as const)
         await session.send("Input.dispatchDragEvent", { type, data, ...end });

@@ -2,10 +2,13 @@ import { BridgeError, ignore } from "../errors.ts";
 import { GLIDE_MS } from "../protocol/page.ts";
 import type { Point } from "../view/lines.ts";
 import type { Aim, Receiver } from "../view/page/aim.ts";
-import { sleep } from "../waiting.ts";
-import type { Doc } from "./frames.ts";
+import { sleep, within } from "../waiting.ts";
+import type { Doc, Frame } from "./frames.ts";
 import type { Tab } from "./tab.ts";
 import type { Target, Turn } from "./turn.ts";
+
+/** A frame that does not answer holds nothing else up for longer. */
+const LOCATE_MS = 1500;
 
 /** Turns a point in a frame's document into one on the tab's screen. Undefined where it is off screen. */
 export async function onScreen(doc: Doc, inner: Point, check = true): Promise<Point | undefined> {
@@ -22,13 +25,30 @@ export async function aimAt(turn: Turn, { doc, id }: Target, press: boolean): Pr
     // Chrome routes a click into a cross-site frame by what it drew last.
     if (doc.frame.owner && aim.scrolled) await turn.ask((await turn.top()).call("settle", 100));
     const point = await turn.ask(onScreen(doc, aim)).catch((error) => (centred ? Promise.reject(error) : undefined));
-    if (point) return { ...aim, ...point };
+    if (!point) continue;
+    // The element may be wrapped around a frame, which would get the click.
+    if (restrictedFrames(turn.tab).length)
+      await turn
+        .ask(receiverOf(turn.tab, await turn.top(), point))
+        .then(({ doc: inner }) => inner === doc || turn.checkWritable(inner.frame))
+        .catch((error) => {
+          doc.call("missed").catch(ignore);
+          throw error;
+        });
+    return { ...aim, ...point };
   }
   throw new BridgeError("not-visible", "That element's frame cannot be brought on screen.", "Scroll to it first.");
 }
 
+function restrictedFrames(tab: Tab): Frame[] {
+  const frames = [...tab.frames.all.values()].filter(({ parentId }) => parentId);
+  return frames.filter((frame) => !["allow", "confirm"].includes(tab.verdict(frame).rule));
+}
+
 /** What is at a point, or has the focus, in whichever frame that is. */
 export async function receiverOf(tab: Tab, top: Doc, point?: Point): Promise<Receiver & { doc: Doc }> {
+  // A frame in a closed shadow root cannot be found from inside the page.
+  await Promise.allSettled([...tab.frames.all.values()].map((frame) => within(LOCATE_MS, tab.frames.locate(frame))));
   let doc = top;
   for (let at = point; ; ) {
     const receiver = await doc.call("receiver", at);

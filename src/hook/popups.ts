@@ -12,5 +12,5 @@ export async function releasePopup(opener: Tab): Promise<boolean> {
   if (popup) popup.update({ released: true });
   else opener.note("A popup was closed, since Chrome did not hand it over in time to be guarded.");
   opener.update({ awaitedPopups: opener.awaitedPopups - 1 });
-  return popup !== undefined || opener.limits.takenOver;
+  return popup !== undefined || opener.control.takenOver;
 }

@@ -6,7 +6,7 @@ import { oneLine } from "../text.ts";
 import type { Point } from "../view/lines.ts";
 import { LATE, Queue, within } from "../waiting.ts";
 import type { Context } from "./context.ts";
-import { parseChord, press, typeKeys } from "./keyboard.ts";
+import { keysOf, parseChord, press, typeKeys } from "./keyboard.ts";
 import { click, drag, wheel } from "./mouse.ts";
 import { receiverOf } from "./pointing.ts";
 import { addressOf } from "./present.ts";
@@ -130,7 +130,7 @@ export class Screen {
         return drag(tab, input.path[0] as Point, input.path.slice(1));
       case "text":
         return input.text.length <= 12
-          ? typeKeys(session, input.text)
+          ? typeKeys(session, keysOf(input.text))
           : session.send("Input.insertText", { text: input.text });
       case "key":
         return press(session, parseChord(input.key));

@@ -32,6 +32,10 @@ export class Seats {
     return seat;
   }
 
+  forget(agent: string): void {
+    this.seats = this.seats.filter((seat) => seat.agent !== agent);
+  }
+
   /** The agent's newest tab that no other live process is working in. */
   freeTab({ agent, session, liveSessions }: HookCall): Tab | undefined {
     const others = session

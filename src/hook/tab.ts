@@ -8,6 +8,7 @@ import type { Shown } from "../view/diff.ts";
 import type { Point } from "../view/lines.ts";
 import { Changes, Queue } from "../waiting.ts";
 import type { Context } from "./context.ts";
+import { Control } from "./control.ts";
 import { Drawing } from "./drawing.ts";
 import { type Doc, type Frame, Frames } from "./frames.ts";
 import { Traffic } from "./traffic.ts";
@@ -27,6 +28,7 @@ export class Tab {
   readonly queue = new Queue();
   readonly frames: Frames;
   readonly traffic = new Traffic(this);
+  readonly control: Control;
   /** The tab's own session first, then those of its cross-site frames. */
   readonly sessions = new Set<Session>();
   /** Resolves once the guard and our scripts are in. */
@@ -64,15 +66,18 @@ export class Tab {
   popups: Tab[] = [];
   /** A popup whose opener has been allowed to navigate it. */
   released = false;
+  /** The owner dragged it into the group. */
+  handedOver = false;
   readonly attachedAt = Date.now();
 
   constructor(
     readonly context: Context,
     readonly id: string,
-    readonly agent: string,
+    public agent: string,
     readonly session: Session,
     readonly opener?: Tab,
   ) {
+    this.control = new Control(this);
     this.drawing = new Drawing(session);
     this.frames = new Frames(id, () => this.changes.notify());
   }

@@ -8,10 +8,12 @@ import type { Context } from "./context.ts";
 import type { Takeover } from "./internals.ts";
 import { Tab } from "./tab.ts";
 
-type Attached = Protocol.Target.AttachedToTargetEvent;
+type Attached = Protocol.Target.AttachedToTargetEvent & { at: number };
 
 const DEPARTED_KEPT = 200;
 const NEWBORN_MS = 1500;
+const ASKED_MS = 500;
+const NOBODY = "";
 export const TABS_PER_AGENT = 50;
 const SPARE_PAGE = `document.title = "Pikobot"; document.body.textContent = "This tab keeps Pikobot connected while its other tabs come and go."`;
 
@@ -37,7 +39,7 @@ export class Tabs {
 
   async start({ sessions, first }: Takeover): Promise<void> {
     const { mode } = this.context.state;
-    this.root.on("Target.attachedToTarget", (event) => this.onAttached(event));
+    this.root.on("Target.attachedToTarget", (event) => this.onAttached({ ...event, at: Date.now() }));
     this.root.on("Target.detachedFromTarget", ({ sessionId, targetId }) => this.onDetached(sessionId, targetId));
     if (mode !== "profile") {
       // Playwright sends every download to a folder of its own. A dedicated profile needs no second copy.
@@ -85,6 +87,16 @@ export class Tabs {
     await tab.changes.until(() => tab.gone, 3000);
   }
 
+  /** Closes an agent's tabs. Those that were the owner's stay open and guarded, and belong to nobody. */
+  forget(agent: string): void {
+    for (const tab of this.of(agent)) {
+      tab.update({ agent: NOBODY });
+      if (!tab.handedOver) this.close(tab);
+    }
+    for (const [id, owner] of this.departed) if (owner === agent) this.departed.set(id, NOBODY);
+    if (this.lastAgent === agent) this.lastAgent = undefined;
+  }
+
   /** Closes the spare tab, which is ours, when the bridge lets go of the browser. */
   async closeSpare(): Promise<void> {
     const targetId = this.spare;
@@ -109,12 +121,7 @@ export class Tabs {
 
   private onAttached(event: Attached): void {
     const { targetId, openerId, type } = event.targetInfo;
-    // A link that is opened in the background has no opener that Chrome would name.
-    const opener =
-      this.find(openerId) ??
-      (this.making || this.departed.has(targetId)
-        ? undefined
-        : this.all().find((tab) => tab.askedForTabAt > Date.now() - 500));
+    const opener = this.find(openerId);
     if (opener) opener.askedForTabAt = 0;
     const agent = opener?.agent ?? this.departed.get(targetId);
     if (type !== "page") this.dismiss(event);
@@ -127,12 +134,31 @@ export class Tabs {
   private sortStrangers(): void {
     if (this.making) return;
     for (const event of this.strangers.values()) {
+      if (this.placeWithAsker(event)) continue;
       // The extension announces only what the owner has put in our group. Other browsers announce every tab.
       const given = this.context.state.mode === "profile" && event.targetInfo.targetId !== this.spare;
       if (given && this.lastAgent !== undefined) this.adoptIfHandedOver(event, this.lastAgent);
       else if (!given) this.dismiss(event);
       if (!given || this.lastAgent !== undefined) this.strangers.delete(event.targetInfo.targetId);
     }
+  }
+
+  /** A link that is opened in the background has no opener that Chrome would name. It goes to the tab that just asked. */
+  private placeWithAsker(event: Attached): boolean {
+    const { targetId } = event.targetInfo;
+    const askers = this.all().filter((tab) => tab.askedForTabAt > event.at - ASKED_MS && tab.askedForTabAt <= event.at);
+    const [opener] = askers.sort((a, b) => a.askedForTabAt - b.askedForTabAt);
+    if (!opener) return false;
+    this.strangers.delete(targetId);
+    // Between two agents it would be a guess.
+    if (askers.some(({ agent }) => agent !== opener.agent)) {
+      for (const tab of askers) tab.note("A new tab was closed, since it was unclear whose it was. Open it again.");
+      this.root.send("Target.closeTarget", { targetId }).catch(ignore);
+    } else {
+      opener.askedForTabAt = 0;
+      this.adopt(event, opener.agent, opener);
+    }
+    return true;
   }
 
   /**
@@ -144,7 +170,7 @@ export class Tabs {
     const expression = "location.href !== 'about:blank' && performance.now()";
     const asked = performance.now();
     const age = (await session.send("Runtime.evaluate", { expression }).catch(ignore))?.result.value;
-    if (age > performance.now() - asked + NEWBORN_MS && !session.closed) this.adopt(event, agent);
+    if (age > performance.now() - asked + NEWBORN_MS && !session.closed) this.adopt(event, agent).handedOver = true;
     else await this.dismiss(event);
   }
 

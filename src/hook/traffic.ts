@@ -109,8 +109,10 @@ export class Traffic {
       this.noteAnswer(response);
       if (type === "Document" && frameId === this.tab.id) this.status = response.status;
       const request = this.open.get(requestId);
-      const header = (wanted: string) => Object.entries(response.headers).find(([name]) => name.toLowerCase() === wanted)?.[1];
-      const length = /Fetch|XHR/.test(type) && !header("content-encoding") ? Number(header("content-length")) : Number.NaN;
+      const header = (wanted: string) =>
+        Object.entries(response.headers).find(([name]) => name.toLowerCase() === wanted)?.[1];
+      const length =
+        /Fetch|XHR/.test(type) && !header("content-encoding") ? Number(header("content-length")) : Number.NaN;
       if (request) Object.assign(request, { result: String(response.status), bytesLeft: length });
       if (length === 0) this.end(requestId);
       if (response.mimeType === "text/event-stream" || (type === "Document" && frameId !== this.tab.id))

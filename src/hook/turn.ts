@@ -5,7 +5,7 @@ import { uncertain } from "../protocol/result.ts";
 import { oneLine } from "../text.ts";
 import { MARKS } from "../view/lines.ts";
 import { deferred, LATE, within } from "../waiting.ts";
-import type { Context } from "./context.ts";
+import { type Context, REVOKED } from "./context.ts";
 import type { Doc, Frame } from "./frames.ts";
 import type { Seat, Seats } from "./seats.ts";
 import { type Tab, tabGone } from "./tab.ts";
@@ -76,28 +76,34 @@ export class Turn {
       );
   }
 
-  /** Sends input. This is the step that must happen at most once. */
-  async send(input: () => Promise<unknown>, ms = ANSWER_MS): Promise<void> {
-    if (this.sentAt === undefined) this.checkWanted();
-    this.sentAt ??= performance.now();
+  /** Sends input. This is the step that must happen at most once. Input in several parts ends when `over` fires. */
+  async send(input: (over: AbortSignal) => Promise<unknown>, ms = ANSWER_MS): Promise<void> {
     const { tab } = this;
-    const reacted = () => tab.dialog || tab.gone || tab.navigating || tab.downloading > 0;
-    const [wasReacting, stop] = [reacted(), deferred()];
-    const unlisten = tab.changes.listen(
-      () => (tab.dialog || tab.gone || tab.crashed || (!wasReacting && reacted())) && stop.resolve(),
-    );
+    const revoked = () => tab.limits === REVOKED;
+    if (this.sentAt === undefined || revoked()) this.checkWanted();
+    if (tab.gone) throw tabGone();
+    this.sentAt ??= performance.now();
+    const reacted = () => tab.navigating || tab.downloading > 0;
+    const [wasReacting, wasCrashed, stop, over] = [reacted(), tab.crashed, deferred(), new AbortController()];
+    const unlisten = tab.changes.listen(() => {
+      if (tab.crashed && !wasCrashed) stop.reject(uncertain("tab-crashed: the tab crashed as it took the input."));
+      else if (revoked()) stop.reject(uncertain("The grant ended during the input."));
+      else if (tab.dialog || tab.gone || tab.crashed || (!wasReacting && reacted())) stop.resolve();
+    });
     this.landed = false;
     try {
-      if ((await within(Math.min(ms, this.remaining), Promise.race([input(), stop.promise]))) === LATE)
+      const sent = tab.control.agentInput(input(over.signal));
+      if ((await within(Math.min(ms, this.remaining), Promise.race([sent, stop.promise]))) === LATE)
         throw uncertain(
           "tab-busy: the tab took the input and has not answered since. If it stays so, close it with browser_tabs.",
         );
       this.landed = true;
     } catch (error) {
-      if (!tab.gone) throw error;
+      if (!tab.gone || revoked()) throw error;
       this.landed = true;
     } finally {
       unlisten();
+      over.abort();
     }
   }
 

@@ -7,7 +7,7 @@ export const TESTED_BACKEND = "0.0.86";
 
 export interface AgentState extends Limits {
   paused: boolean;
-  /** The owner is really at the controls, so `ask`, `read-only` and `confirm` step aside. */
+  /** The owner has paused from the desktop, or is driving from the console. */
   takenOver: boolean;
   /** Goes up with each pause, so that a call which was queued before one can tell. */
   pauses: number;
@@ -104,6 +104,8 @@ export interface HookMethods {
   call(call: HookCall): Promise<Report>;
   /** A call that has not started never will. */
   cancel(sourceId: string): void;
+  /** Leaves nothing of a revoked agent for a later one of the same name. */
+  forget(agent: string): void;
   tabs(): Promise<TabInfo[]>;
   bringToFront(agent: string): Promise<void>;
   /** Fails every held request, so that Chrome does not send it when the debugger leaves. */
@@ -126,12 +128,12 @@ export interface BridgeMethods {
   ready(fault?: string): void;
   disconnected(): void;
   /** Resolves once the line is written. */
-  record(agent: string, event: "page" | "refusal", url: string, detail?: string): void;
+  record(agent: string, event: "page" | "refusal" | "takeover", url: string, detail?: string): void;
   /** Resolves to whether the owner agreed. */
   ask(agent: string, id: string, question: Question): Promise<boolean>;
   /** The request that a question was about is gone; `escaped` where Chrome may have sent it. */
   withdraw(id: string, escaped: boolean): void;
-  ownerTookOver(agent: string): void;
+
   frame(frame: ScreenFrame): void;
   tabsChanged(): void;
   transferBegan(transfer: Transfer): void;

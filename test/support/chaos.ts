@@ -27,7 +27,11 @@ export async function startChaos(seed) {
   const faults = {
     cut: () => relay.cut(),
     stall: () => ((thaw) => sleep(500 + random() * 4000).then(thaw))(relay.freeze()),
-    delay: () => (relay.slow(20 + random() * 200), sleep(1000).then(() => relay.slow(0))),
+    delay: () => async () => {
+      relay.slow(20 + random() * 200);
+      await sleep(1000);
+      relay.slow(0);
+    },
     freeze: () => relay.freeze().bypass(),
     "kill ssh": () => process.kill(status.tunnels[0].pid, "SIGKILL"),
     "kill connector": () => process.kill(agent.pid, "SIGKILL"),
@@ -50,7 +54,11 @@ export async function startChaos(seed) {
     const n = number++;
     const clicking = agent.click(view.ref(`N${n}.`)).catch(() => ({}));
     let struckAt;
-    if (fault) await sleep(random() * 60).then(() => ((struckAt = performance.now()), faults[fault]()));
+    if (fault) {
+      await sleep(random() * 60);
+      struckAt = performance.now();
+      await faults[fault]();
+    }
     let { outcome } = await clicking;
     if (fault === "kill connector") {
       agent = await bridge.connect();

@@ -2,7 +2,7 @@ import { BridgeError, ignore } from "../../errors.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { Field } from "../../view/page/fields.ts";
 import { PageRefusal } from "../frames.ts";
-import { parseChord, press, typeKeys } from "../keyboard.ts";
+import { keysOf, parseChord, press, typeKeys } from "../keyboard.ts";
 import * as mouse from "../mouse.ts";
 import { aimAt, onScreen, receiverOf, showCursor } from "../pointing.ts";
 import { settle } from "../settle.ts";
@@ -11,6 +11,7 @@ import { clipboardRefusal } from "./pointer.ts";
 
 const SCROLLING_KEYS = /^(Arrow(Up|Down|Left|Right)|Page(Up|Down)|Home|End|Escape|Tab)$/;
 const SLOW_CHARACTERS = 1000;
+const TYPING_MS = 25_000;
 
 function checkPassword(turn: Turn, isPassword?: boolean): void {
   if (isPassword && !turn.context.state.settings.typePasswords)
@@ -68,10 +69,15 @@ async function fill(turn: Turn, field: Target & Field, value: string, slowly = f
   if (kind === "whole") return attempt(turn, () => doc.call("setWhole", id, value));
   await turn.ask(doc.call("focusAll", id));
   if (!value) return turn.send(() => press(session, parseChord("Delete")));
-  await turn.send(
-    () => (slowly ? typeKeys(session, value) : session.send("Input.insertText", { text: value })),
-    25_000,
-  );
+  if (!slowly) return turn.send(() => session.send("Input.insertText", { text: value }), TYPING_MS);
+  const keys = keysOf(value);
+  await turn.send((over) => typeKeys(session, keys, over), TYPING_MS);
+  if (keys.length)
+    throw new BridgeError(
+      "interrupted",
+      `The page opened a dialog or moved on, so the last ${keys.length} character(s) were not typed.`,
+      "Look at it before going on.",
+    );
 }
 
 export async function type(turn: Turn, { target, text, submit, slowly }: Arguments<"browser_type">): Promise<void> {

@@ -1,10 +1,10 @@
 import { readStream } from "../../downloads/stream.ts";
-import { ignore } from "../../errors.ts";
+import { BridgeError, ignore } from "../../errors.ts";
 import type { Protocol } from "../../protocol/cdp.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { Doc } from "../frames.ts";
 import { onScreen } from "../pointing.ts";
-import { readAll } from "../reading.ts";
+
 import { transfer } from "../transfer.ts";
 import type { Turn } from "../turn.ts";
 
@@ -17,16 +17,18 @@ const CAPTURE_MS = 20_000;
 /** Runs `capture` with the cursor, spelled-out secrets and the frames of forbidden sites out of sight. */
 async function veiled<T>(turn: Turn, capture: () => Promise<T>): Promise<T> {
   const { tab } = turn;
-  const top = await turn.top();
+  await turn.top();
   const forbidden = () => [...tab.frames.all.values()].filter((frame) => !tab.mayVisit(frame));
-  // Reading the page ties each frame to its element.
-  if (forbidden().length) await turn.ask(readAll(tab, top, { mode: "find", words: "\u0000" }));
-  const hidden = (doc: Doc) => forbidden().flatMap(({ owner }) => (owner?.doc === doc ? owner.id : []));
+  const known = forbidden();
+  await turn.ask(Promise.allSettled(known.map((frame) => tab.frames.locate(frame))));
+  const hidden = (doc: Doc) => known.flatMap(({ owner }) => (owner?.doc === doc ? owner.id : []));
   const docs = tab.frames.docs().filter(({ frame }) => tab.mayVisit(frame));
   try {
     await turn.ask(Promise.all(docs.map((doc) => doc.call("veil", hidden(doc)).catch(ignore))));
     const result = await turn.ask(capture(), CAPTURE_MS);
     tab.checkVisitable();
+    if (forbidden().some((frame) => !known.includes(frame)))
+      throw new BridgeError("tab-busy", "A frame that you may not see appeared just then.", "Take the picture again.");
     return result;
   } finally {
     for (const doc of docs) doc.call("unveil").catch(ignore);

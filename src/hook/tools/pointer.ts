@@ -56,7 +56,7 @@ export async function dragOnto(turn: Turn, { startTarget, endTarget }: Arguments
   if (to.scrolled)
     throw new BridgeError("not-visible", "The two elements do not fit on one screen.", "Drag in shorter steps.");
   await showCursor(turn, to, `Drag · ${from.name}`);
-  await turn.send(() => mouse.drag(turn.tab, from, mouse.between(from, to)));
+  await turn.send((over) => mouse.drag(turn.tab, from, mouse.between(from, to), over));
   await settle(turn, "changes", start.doc);
 }
 
@@ -79,7 +79,7 @@ export async function clickAt(
   await checkPoint(turn, { x, y });
   await showCursor(turn, { x, y }, "Click");
   await turn.send(
-    () => mouse.click(turn.tab, { x, y }, { button, count: clickCount, holdMs: delay }),
+    (over) => mouse.click(turn.tab, { x, y }, { button, count: clickCount, holdMs: delay, over }),
     8000 + (delay ?? 0) * (clickCount ?? 1),
   );
   await settle(turn, "changes");
@@ -95,6 +95,6 @@ export async function dragBetween(
   ];
   for (const point of [from, to]) await checkPoint(turn, point);
   await showCursor(turn, to, "Drag");
-  await turn.send(() => mouse.drag(turn.tab, from, mouse.between(from, to)));
+  await turn.send((over) => mouse.drag(turn.tab, from, mouse.between(from, to), over));
   await settle(turn, "changes");
 }

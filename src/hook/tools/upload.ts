@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { BridgeError } from "../../errors.ts";
-import { WORLD_GLOBAL } from "../../protocol/page.ts";
+
 import type { Arguments } from "../../tools/table.ts";
 import type { Doc } from "../frames.ts";
 import * as mouse from "../mouse.ts";
@@ -26,17 +26,13 @@ async function answerChooser(turn: Turn): Promise<void> {
   const doc = tab.frames.all.get(chooser?.frameId ?? "")?.doc;
   if (!chooser || !doc)
     throw new BridgeError("no-chooser", "No file chooser is open.", "Give the upload control as target.");
-  if (!chooser.backendNodeId)
+  const { backendNodeId } = chooser;
+  if (!backendNodeId)
     throw new BridgeError("no-chooser", "This page wants direct access to the desktop's files.", "Call mcp_handoff.");
   tab.checkVisitable(doc.frame);
   turn.checkWritable(doc.frame);
   await load(turn, doc);
-  const { object } = await turn.ask(
-    doc.session.send("DOM.resolveNode", { backendNodeId: chooser.backendNodeId, executionContextId: doc.context.id }),
-  );
-  const functionDeclaration = `function () { return ${WORLD_GLOBAL}.call("handOver", [this]); }`;
-  const request = { objectId: object.objectId, functionDeclaration, awaitPromise: true, returnByValue: true };
-  await attempt(turn, async () => doc.unwrap((await doc.session.send("Runtime.callFunctionOn", request)).result.value));
+  await attempt(turn, () => doc.callOnNode("handOver", backendNodeId));
   tab.chooser = undefined;
 }
 

@@ -54,7 +54,9 @@ const generated = (element: Element): string =>
 /** For an icon that nobody labelled: the best that its markup says. */
 function hint(element: Element): string {
   const inner = element.querySelector("[title],[alt],[aria-label],use,[class]");
-  const said = [element.ariaLabel, ...["title", "alt", "aria-label"].map((name) => inner?.getAttribute(name))].find(Boolean);
+  const said = [element.ariaLabel, ...["title", "alt", "aria-label"].map((name) => inner?.getAttribute(name))].find(
+    Boolean,
+  );
   const icon = inner?.getAttribute("href")?.split("#")[1];
   const markup = ["name", "data-testid", "id", "class"].map((name) => element.getAttribute(name)).find(Boolean);
   return (
@@ -106,7 +108,8 @@ export function statesOf(element: Element): string[] {
 export function fieldValue(element: Element): string | undefined {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(", ");
   if (element instanceof HTMLTextAreaElement) return element.value;
-  const isSelect = element.role === "combobox" && !(element instanceof HTMLInputElement) && element.ariaExpanded !== "true";
+  const isSelect =
+    element.role === "combobox" && !(element instanceof HTMLInputElement) && element.ariaExpanded !== "true";
   if (isEditor(element) || isSelect) return (element as HTMLElement).innerText.trim();
   if (!(element instanceof HTMLInputElement)) return element.ariaValueText ?? element.ariaValueNow ?? undefined;
   if (element.type === "file") return [...(element.files ?? [])].map(({ name }) => name).join(", ");

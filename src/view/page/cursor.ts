@@ -48,7 +48,8 @@ export function cursor(from?: Point, to?: Point, words = ""): void {
   host.showPopover();
   if (label.textContent !== words) label.textContent = words;
   arrow.style.translate = `${to.x}px ${to.y}px`;
-  if (from && (from.x !== to.x || from.y !== to.y)) arrow.animate(
+  if (from && (from.x !== to.x || from.y !== to.y))
+    arrow.animate(
       { translate: [`${from.x}px ${from.y}px`, arrow.style.translate] },
       { duration: GLIDE_MS, easing: "ease-out" },
     );

@@ -28,10 +28,22 @@ export function holds(outer: Element, inner: Element | null): boolean {
   return closest(inner, (element) => element === outer) !== undefined;
 }
 
+/** The closed shadow roots that are known to hold a frame. They are never read, but input is followed into them. */
+const closedRoots = new WeakMap<Element, ShadowRoot>();
+const rootOf = (host: Element | null): ShadowRoot | undefined =>
+  (host && (host.shadowRoot ?? closedRoots.get(host))) ?? undefined;
+
+/** Takes note of a frame element that Chrome has pointed out. */
+export function locateFrame(frame: Element): number {
+  for (let root = frame.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode())
+    closedRoots.set(root.host, root);
+  return idOf(frame);
+}
+
 export function elementAt({ x, y }: Point): Element | null {
   let hit = document.elementFromPoint(x, y);
   for (;;) {
-    const inner = hit?.shadowRoot?.elementFromPoint(x, y);
+    const inner = rootOf(hit)?.elementFromPoint(x, y);
     if (!inner || inner === hit) return hit;
     hit = inner;
   }
@@ -39,8 +51,11 @@ export function elementAt({ x, y }: Point): Element | null {
 
 export function focused(): Element | null {
   let element = document.activeElement;
-  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
-  return element;
+  for (;;) {
+    const inner = rootOf(element)?.activeElement;
+    if (!inner) return element;
+    element = inner;
+  }
 }
 
 export const screenBox = (): Box => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
@@ -66,7 +81,8 @@ export function centre(box: Box): Point {
   return { x: (box.left + box.right) / 2, y: (box.top + box.bottom) / 2 };
 }
 
-export const isFrame = (element: Element): boolean => ["iframe", "frame", "object"].includes(element.localName);
+export const isFrame = (element: Element): boolean =>
+  ["iframe", "frame", "object", "embed"].includes(element.localName);
 
 /** Where a frame's own document starts on this one's screen, and by how much it is scaled. */
 export function frameOrigin(frame: Element): Point & { scale: number } {

@@ -4,7 +4,7 @@ import { aim, boxOf, missed, outOfFrame, receiver } from "./aim.ts";
 import { census } from "./census.ts";
 import { listening } from "./controls.ts";
 import { cursor, veilCursor } from "./cursor.ts";
-import { elementOf, findElement, idOf, Refusal } from "./dom.ts";
+import { elementOf, findElement, locateFrame, Refusal } from "./dom.ts";
 import { approach, choose, field, focusAll, setWhole } from "./fields.ts";
 import { addBytes, deliverFiles, endFile, handOver, startUpload } from "./files.ts";
 import { holdInlineFrames, releaseFrames } from "./inline-frames.ts";
@@ -51,8 +51,7 @@ const api = {
   endFile,
   deliverFiles,
   handOver,
-  idOf,
-  elementOf,
+  locateFrame,
   missed,
   releaseFrames,
 
