@@ -62,6 +62,7 @@ describe("sites", () => {
       (await bridge.json("audit")).some(({ event, url }) => event === "refusal" && url?.includes("/past")),
     );
     await until(async () => !(await chrome.tabs()).some(({ url }) => url.includes("denied")));
+    expect((await agent.see()).page).toContain("Go");
   });
 
   test("a rule takes effect at once, and nothing of a forbidden tab is shown", async () => {

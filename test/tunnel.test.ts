@@ -46,9 +46,14 @@ describe.each(["system", "builtin"])("with the %s client", (client) => {
     expect(socket.startsWith(bridge.instance) && fs.statSync(socket).mode & 0o777).toBe(0o600);
     const agent = await bridge.connect();
     const view = await agent.go(site.page(`<button onclick="this.append('!')">Count</button>`));
+    // A call that is sent in the very moment of the cut is rightly uncertain, so sshd is given time to notice.
+    const seenOffline = async () => {
+      await until(async () => (await bridge.server(["status"])).stdout.includes("desktop-offline"));
+      expect(await agent.call("browser_snapshot")).toMatchObject({ code: "desktop-offline", outcome: "not-sent" });
+    };
     relay.refuse(true);
     relay.cut();
-    await until(async () => (await agent.call("browser_snapshot")).code === "desktop-offline");
+    await seenOffline();
     relay.refuse(false);
     await tunnelUp(bridge);
     expect((await agent.click(view.ref("Count"))).page).toContain("Count!");
@@ -57,7 +62,7 @@ describe.each(["system", "builtin"])("with the %s client", (client) => {
     expect((await bridge.tryOwner(["doctor"])).stdout).toMatch(/BROKEN entry on box.*mcp connect/);
     await must(bridge.server(["connect", "browser-remote"]));
     await bridge.owner("tunnel", "remove", "box");
-    await until(async () => (await agent.call("browser_snapshot")).code === "desktop-offline");
+    await seenOffline();
   });
 });
 
