@@ -24,11 +24,9 @@ function matrix(title, what, results) {
   const row = (name, side) => [
     name,
     `${results.filter((result) => result[side]).length} of ${results.length}`,
-    results
-      .filter((result) => !result[side])
-      .map((result) => result.name)
-      .join("; ")
-      .replace(/^(.{600}).+/, "all of them") || "none",
+    results.some((result) => result[side])
+      ? results.flatMap((result) => (result[side] ? [] : result.name)).join("; ") || "none"
+      : "all",
   ];
   table(title, ["", what, "Failed"], [row("This bridge", "ours"), row("Playwright MCP", "peer")]);
 }
@@ -139,29 +137,28 @@ export async function pageLoads() {
     "60 images, each 30 ms away": gallery(30),
     "60 images on loopback": gallery(0),
   };
-  const plain = await chrome.open("about:blank");
-  const loadTime = async (browser, url) => {
+  // Each tab is in front and is sent on its way from outside, so that building a view is no part of the time.
+  const held = async (client, browser) => {
+    const url = site.page("Start");
+    await client.go(url);
+    return [browser, await browser.tabAt(url)];
+  };
+  const tabs = [await held(agent, chrome), await held(peer, peer.chrome), [chrome, await chrome.open("about:blank")]];
+  const loadTime = async ([browser, targetId], url) => {
+    await browser.send("Target.activateTarget", { targetId });
+    await sleep(200);
+    await browser.inTab(targetId, (tab) => tab("Page.navigate", { url }));
     await sleep(1200);
     return browser.evaluate(
-      await browser.tabAt(url),
+      targetId,
       `new Promise(function done(resolve) { const { loadEventStart: ms } = performance.getEntriesByType("navigation")[0]; ms ? resolve(ms) : setTimeout(done, 50, resolve) })`,
     );
   };
-  const ways = [
-    (url) => [agent.go(url), chrome],
-    (url) => [peer.go(url), peer.chrome],
-    (url) => [chrome.inTab(plain, (tab) => tab("Page.navigate", { url })), chrome],
-  ];
   const rows = [];
   for (const [name, address] of Object.entries(pages)) {
-    const times = ways.map(() => []);
-    for (let round = 0; round < 5; round++)
-      for (const [index, way] of ways.entries()) {
-        const url = `${address}?${round}-${index}`;
-        const [going, browser] = way(url);
-        await going;
-        times[index].push(await loadTime(browser, url));
-      }
+    const times = tabs.map(() => []);
+    for (let round = 0; round < 15; round++)
+      for (const [index, tab] of tabs.entries()) times[index].push(await loadTime(tab, `${address}?${round}-${index}`));
     const [ours, without, untouched] = times.map(median);
     rows.push([name, ours, without, ratio(ours, without), untouched, ratio(ours, untouched)]);
   }
