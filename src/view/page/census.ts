@@ -11,18 +11,28 @@ export class Census {
   readonly passwords = new WeakSet<Element>();
   /** Our own cursor. */
   ours?: Element;
-  mutations = 0;
+  private counted?: number;
   private dirty: Set<Element> | "all" = "all";
   private readonly observer = new MutationObserver((records) => this.note(records));
 
+  private readonly typeObserver = new MutationObserver((records) => this.noteTypes(records));
+
   constructor() {
-    this.observe(document);
+    const types = { subtree: true, attributeFilter: ["type"], attributeOldValue: true };
+    this.typeObserver.observe(document, types);
     addEventListener("load", () => this.invalidate(), true);
     addEventListener("resize", () => this.invalidate());
     addEventListener("toggle", ({ target }) => this.invalidate(target as Element), true);
   }
 
+  /** Counts from when it is first asked for, since watching a long page being parsed would slow that down. */
+  get mutations(): number {
+    return this.counted ?? this.start();
+  }
+
   update(): void {
+    if (this.counted === undefined) this.start();
+    this.noteTypes(this.typeObserver.takeRecords());
     this.note(this.observer.takeRecords());
     const { dirty } = this;
     this.dirty = new Set();
@@ -33,6 +43,17 @@ export class Census {
       this.classify(root);
       this.scan(root);
     }
+  }
+
+  private start(): number {
+    this.observe(document);
+    this.counted = 0;
+    return this.counted;
+  }
+
+  private noteTypes(records: MutationRecord[]): void {
+    for (const { target, attributeName, oldValue } of records)
+      if (attributeName === "type" && oldValue?.toLowerCase() === "password") this.passwords.add(target as Element);
   }
 
   private observe(root: Node): void {
@@ -56,10 +77,10 @@ export class Census {
   private sheets = 0;
 
   private note(records: MutationRecord[]): void {
-    for (const { type, target, attributeName, oldValue, addedNodes } of records) {
+    this.noteTypes(records);
+    for (const { type, target, addedNodes } of records) {
       if (target === this.ours || (addedNodes.length === 1 && addedNodes[0] === this.ours)) continue;
-      this.mutations++;
-      if (attributeName === "type" && oldValue?.toLowerCase() === "password") this.passwords.add(target as Element);
+      this.counted = this.mutations + 1;
       if (type === "attributes") this.invalidate(target as Element);
       if (this.dirty !== "all") for (const node of addedNodes) if (node instanceof Element) this.invalidate(node);
     }
