@@ -112,8 +112,8 @@ export async function clickAndSee() {
   const firstView = tokens((await agent.go("http://docs.invalid/python/library/os.html")).text);
   await agent.ok("browser_close");
   const others = {};
-  if (!process.env.BENCH_OURS_ONLY)
-    for (const [name, start] of Object.entries(await peers(site))) others[name] = await measure(await start(), urls, 5);
+
+  for (const [name, start] of Object.entries(await peers(site))) others[name] = await measure(await start(), urls, 5);
   const rows = Object.entries({ "This bridge": ours, ...others }).map(([name, one]) => [
     name,
     one.small.ms,
