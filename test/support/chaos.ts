@@ -27,7 +27,7 @@ export async function startChaos(seed) {
   const faults = {
     cut: () => relay.cut(),
     stall: () => ((thaw) => sleep(500 + random() * 4000).then(thaw))(relay.freeze()),
-    delay: () => async () => {
+    delay: async () => {
       relay.slow(20 + random() * 200);
       await sleep(1000);
       relay.slow(0);
@@ -73,7 +73,8 @@ export async function startChaos(seed) {
     }
     if (fault) await until(async () => !/offline|uncertain/.test((await agent.call("mcp_status")).code ?? ""), 60_000);
     const recoveryMs = fault && performance.now() - struckAt;
-    if (fault === "kill backend" || fault === "kill bridge") await newPage();
+    // A new connector starts without a current tab, and a new backend without the old refs.
+    if (PROCESS_FAULTS.includes(fault)) await newPage();
     startedAt = Date.now();
     return { n, fault, outcome, recoveryMs };
   }
