@@ -48,6 +48,23 @@ test("a click that something slides under is held back", async () => {
   expect(site.hits("/trap")).toEqual([]);
 });
 
+test("a control that shifts under the mouse is aimed at again, and what took its place is never pressed", async () => {
+  const shifting = (control, times) =>
+    `<button id=trap style="display:block;width:300px;height:0;padding:0;border:0" onpointerdown="fetch('/took-its-place')"></button>
+    <div onpointermove="if ((window.n = (window.n ?? 0) + 1) <= ${times}) trap.style.height = 60 * n + 'px'">${control}</div>`;
+  const button = `<button onclick="fetch('/shifted')">Save</button>`;
+  expect(await agent.click((await show(shifting(button, 1))).ref("Save"))).toMatchObject({ outcome: "done" });
+  expect(await agent.click((await show(shifting(button, 99))).ref("Save"))).toMatchObject({
+    code: "covered",
+    outcome: "not-sent",
+  });
+  const form = await show(shifting("<input type=checkbox aria-label=Agree>", 1));
+  const filled = await agent.ok("browser_fill_form", { fields: [{ target: form.ref("Agree"), value: "true" }] });
+  expect(filled.page).toMatch(/"Agree".*checked/);
+  expect(site.hits("/shifted")).toHaveLength(1);
+  expect(site.hits("/took-its-place")).toEqual([]);
+});
+
 test("the answer waits for requests, timers and navigations that the action set off", async () => {
   site.route("/slow", () => sleep(200).then(() => "Fetched"));
   const next = site.page(() => sleep(300).then(() => "<h1>Arrived</h1>"));

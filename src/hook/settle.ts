@@ -1,8 +1,9 @@
-import { BridgeError, ignore } from "../errors.ts";
+import { ignore } from "../errors.ts";
 import type { Reading } from "../view/lines.ts";
 import { within } from "../waiting.ts";
 import { type Doc, DocumentGone } from "./frames.ts";
 import { ASK_MS } from "./guard.ts";
+import { HeldBack } from "./held-back.ts";
 import { addressOf, present, type Showing } from "./present.ts";
 import { withFrames } from "./reading.ts";
 import type { Tab } from "./tab.ts";
@@ -64,7 +65,7 @@ class Settling {
       }
       const rested = await this.rest().catch((error) => {
         const interrupted = error instanceof DocumentGone || turn.obstacle() || tab.navigating;
-        if (!interrupted || turn.remaining < 1000) throw error;
+        if (error instanceof HeldBack || !interrupted || turn.remaining < 1000) throw error;
       });
       if (!rested) continue;
       this.sayWhatIsLeft();
@@ -149,14 +150,7 @@ class Settling {
       .until(() => tab.navigating, this.left + 8000)
       .then((yes) => (yes ? undefined : new Promise<never>(() => {})));
     const result = await turn.ask(Promise.race([doc.call("settle", this.left, VIEW), moved]), this.left + 8000);
-    if (first?.missed || result?.missed) {
-      turn.sentAt = undefined;
-      throw new BridgeError(
-        "covered",
-        "The element moved or was covered just as it was clicked, so the click was held back.",
-        "Take a snapshot.",
-      );
-    }
+    if (first?.missed || result?.missed) throw new HeldBack();
     const busy = tab.traffic.activity !== activity || pending() || tab.downloading || this.awaitsFile;
     const opened = tab.awaitedPopups || tab.popups.length > popups;
     if (!result?.reading || tab.navigating || tab.refusal || opened || (busy && this.left > 0)) return undefined;

@@ -2,9 +2,9 @@ import { BridgeError, ignore } from "../../errors.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { Field } from "../../view/page/fields.ts";
 import { PageRefusal } from "../frames.ts";
+import { clickInPassing } from "../held-back.ts";
 import { keysOf, parseChord, press, typeKeys } from "../keyboard.ts";
-import * as mouse from "../mouse.ts";
-import { aimAt, onScreen, receiverOf, showCursor } from "../pointing.ts";
+import { onScreen, receiverOf, showCursor } from "../pointing.ts";
 import { settle } from "../settle.ts";
 import type { Target, Turn } from "../turn.ts";
 import { clipboardRefusal } from "./pointer.ts";
@@ -60,9 +60,7 @@ async function fill(turn: Turn, field: Target & Field, value: string, slowly = f
     if (!/^(true|false)$/i.test(value))
       throw new BridgeError("bad-arguments", "A checkbox or radio takes true or false.");
     if (field.checked === /^true$/i.test(value)) return;
-    const aim = await aimAt(turn, field, false);
-    await showCursor(turn, aim, `Click · ${field.name}`);
-    return turn.send(() => mouse.click(turn.tab, aim));
+    return clickInPassing(turn, field, "Click");
   }
   await approach(turn, field, kind === "select" ? "Choose" : "Type");
   if (kind === "select") return attempt(turn, () => doc.call("choose", id, [value]));

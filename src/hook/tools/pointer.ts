@@ -1,11 +1,12 @@
 import { BridgeError, ignore } from "../../errors.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { Point } from "../../view/lines.ts";
+import { untilLanded } from "../held-back.ts";
 import { COMMAND_KEY, modifierBits } from "../keyboard.ts";
 import * as mouse from "../mouse.ts";
 import { aimAt, receiverOf, showCursor } from "../pointing.ts";
 import { settle } from "../settle.ts";
-import type { Turn } from "../turn.ts";
+import type { Target, Turn } from "../turn.ts";
 
 export function clipboardRefusal(): BridgeError {
   return new BridgeError(
@@ -15,11 +16,16 @@ export function clipboardRefusal(): BridgeError {
   );
 }
 
-export async function click(
+export async function click(turn: Turn, args: Arguments<"browser_click">): Promise<void> {
+  const element = await turn.resolve(args.target);
+  await untilLanded(turn, element.doc, () => clickOnce(turn, element, args));
+}
+
+async function clickOnce(
   turn: Turn,
-  { target, doubleClick, button, modifiers = [] }: Arguments<"browser_click">,
+  element: Target,
+  { doubleClick, button, modifiers = [] }: Arguments<"browser_click">,
 ): Promise<void> {
-  const element = await turn.resolve(target);
   const aim = await aimAt(turn, element, true);
   try {
     if (!aim.isLink) turn.checkWritable(element.doc.frame);

@@ -3,8 +3,7 @@ import { BridgeError } from "../../errors.ts";
 
 import type { Arguments } from "../../tools/table.ts";
 import type { Doc } from "../frames.ts";
-import * as mouse from "../mouse.ts";
-import { aimAt, showCursor } from "../pointing.ts";
+import { clickInPassing } from "../held-back.ts";
 import { settle } from "../settle.ts";
 import type { Turn } from "../turn.ts";
 import { attempt } from "./fields.ts";
@@ -45,9 +44,7 @@ export async function upload(turn: Turn, { target }: Arguments<"browser_file_upl
     turn.checkWritable(doc.frame);
     tab.chooser = undefined;
     if ((await turn.ask(doc.call("field", id))).kind !== "file") {
-      const aim = await aimAt(turn, element, false);
-      await showCursor(turn, aim, `Upload · ${aim.name}`);
-      await turn.send(() => mouse.click(tab, aim));
+      await clickInPassing(turn, element, "Upload");
       await tab.changes.until(() => tab.chooser, CHOOSER_MS);
     }
     if (!tab.chooser) {

@@ -76,7 +76,10 @@ for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click",
   addEventListener(
     type,
     (event) => {
-      if (!expected || !event.isTrusted || performance.now() > expected.until) return;
+      if (!event.isTrusted) return;
+      // Once any part of a click has got through, it must not be reported as swallowed and be sent again.
+      if (expected && performance.now() > expected.until) expected = undefined;
+      if (!expected) return;
       if (type === "pointerdown") expected.missed ??= !counts(expected.element, event.composedPath()[0] as Element);
       if (!expected.missed) return;
       event.preventDefault();
