@@ -69,7 +69,13 @@ export class Audit {
   /** The newest entries that match, oldest first. */
   read({ agent, site, since, until, after = 0, limit = 200 }: AuditFilter): AuditEntry[] {
     const found: AuditEntry[] = [];
-    const onSite = ({ url = "" }: AuditEntry) => siteUrl(url) && hostMatch(site ?? "", placeOf(siteUrl(url) as URL));
+    const verdicts = new Map<string, boolean>();
+    const onSite = ({ url = "" }: AuditEntry) => {
+      const origin = url.split("/", 3).join("/");
+      const parsed = verdicts.has(origin) ? undefined : siteUrl(origin);
+      if (parsed) verdicts.set(origin, hostMatch(site ?? "", placeOf(parsed)) > 0);
+      return verdicts.get(origin);
+    };
     for (const file of this.log.files().reverse())
       for (const line of LineLog.lines(file).reverse()) {
         const entry = parse(line);

@@ -218,7 +218,11 @@ export class Arming {
     );
     session.on("Page.navigatedWithinDocument", onTop({ navigating: false }));
     let loaderId = "";
-    session.on("Page.frameStartedNavigating", (event) => event.frameId === tab.id && (loaderId = event.loaderId));
+    session.on("Page.frameStartedNavigating", (event) => {
+      if (event.frameId !== tab.id) return;
+      loaderId = event.loaderId;
+      if (!event.url.startsWith("about:")) tab.update({ departed: true });
+    });
     // A navigation that was stopped, or that turned out to be a download.
     session.on(
       "Network.loadingFailed",

@@ -1,9 +1,9 @@
 import { ignore } from "../errors.ts";
 import type { Reading } from "../view/lines.ts";
-import { within } from "../waiting.ts";
 import { type Doc, DocumentGone } from "./frames.ts";
 import { ASK_MS } from "./guard.ts";
 import { HeldBack } from "./held-back.ts";
+import { popupsFate } from "./popups.ts";
 import { addressOf, present, type Showing } from "./present.ts";
 import { withFrames } from "./reading.ts";
 import type { Tab } from "./tab.ts";
@@ -116,12 +116,7 @@ class Settling {
     const popup =
       turn.sentAt === undefined ? undefined : tab.popups.findLast(({ gone, downloading }) => !gone && !downloading);
     if (!popup) return false;
-    // A popup that is only for a file, or that the rules stop, closes by itself.
-    await within(2000, popup.armed);
-    await tab.changes.until(() => popup.gone || popup.navigating || popup.holding || !popup.isBlankPopup, 250);
-    const decided = () => popup.gone || popup.downloading || popup.dialog || (!popup.navigating && !popup.holding);
-    await tab.changes.until(decided, Math.min(NAVIGATION_MS, turn.remaining - 2000));
-    if (tab.refusal) await tab.changes.until(() => popup.gone, 1000);
+    await popupsFate(popup, this.acted?.session ?? tab.session, Math.min(NAVIGATION_MS, turn.remaining - 4000));
     this.cap = performance.now() + CAP_MS;
     if (popup.gone || popup.downloading) return true;
     tab.popups.splice(tab.popups.indexOf(popup), 1);

@@ -41,6 +41,8 @@ export class Tab {
   crashed = false;
   /** A main-frame navigation has started and has neither committed nor been given up. */
   navigating = false;
+  /** Some navigation has started here, whatever became of it. */
+  departed = false;
   /** The document has committed and is still being parsed. */
   parsing = false;
   dialog?: Protocol.Page.JavascriptDialogOpeningEvent & { session: Session };
