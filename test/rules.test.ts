@@ -214,7 +214,25 @@ describe("confirm", () => {
     ["denial", async ({ id }) => bridge.owner("approvals", "deny", id)],
     ["a pause", () => bridge.owner("pause").then(() => bridge.owner("resume"))],
     ["a shutdown", () => bridge.serving.stop().then(bridge.serve)],
-    ["the bridge's death", () => bridge.serving.stop("SIGKILL").then(bridge.serve)],
+    [
+      "the bridge's death",
+      async () => {
+        // The backend then finds all of its pipes closed at once, which is the worst case.
+        const { backendPid } = (await bridge.json("status")).browser;
+        process.kill(backendPid, "SIGSTOP");
+        await bridge.serving.stop("SIGKILL");
+        process.kill(backendPid, "SIGCONT");
+        await bridge.serve();
+      },
+    ],
+    [
+      "a logout, which signals the backend too,",
+      async () => {
+        process.kill((await bridge.json("status")).browser.backendPid, "SIGTERM");
+        await until(async () => !(await bridge.json("status")).browser.backendPid);
+        await bridge.serving.stop().then(bridge.serve);
+      },
+    ],
   ])("%s fails a held request", async (_, end) => {
     const paying = agent.click((await payment("/unsent")).ref("Pay"));
     await end(await bridge.approval());

@@ -31,7 +31,7 @@ export function checkReachable({ browser }: Pick<Launch, "browser">): void {
     throw new BridgeError("browser-closed", "Chrome is not running on the desktop.", "Ask the owner to open it.");
 }
 
-/** One Playwright MCP process with our hook inside. It exits when its stdin closes, so it dies with the bridge. */
+/** One Playwright MCP process with our hook inside. It exits when its pipes close, so it dies with the bridge. */
 export class Backend {
   readonly hook: Remote<HookMethods>;
   readonly exited: Promise<void>;
@@ -102,6 +102,7 @@ export class Backend {
 
   async stop(): Promise<void> {
     await within(1000, this.ready.promise.then(() => this.hook.letGo()).catch(ignore));
+    if (this.child.connected) this.child.disconnect();
     this.child.stdin?.end();
     if ((await within(5000, this.exited)) === LATE) this.child.kill("SIGKILL");
     await this.exited;

@@ -5,6 +5,7 @@ import { Rpc, type RpcMessage } from "../protocol/rpc.ts";
 import { Connection } from "./connection.ts";
 import { Hook } from "./hook.ts";
 import { type PlaywrightPage, takeOver } from "./internals.ts";
+import { beforeStopping } from "./last-act.ts";
 
 let started = false;
 
@@ -27,8 +28,7 @@ export default async function initPage({ page }: { page: PlaywrightPage }): Prom
     connection.write = takeover.send;
     const hook = new Hook(connection, rpc.remote, await rpc.remote.state());
     Object.assign(methods, hook.methods());
-    // The bridge has died. What is held must be failed now, or Chrome sends it when this process exits.
-    process.once("disconnect", () => hook.letGo());
+    beforeStopping(() => hook.letGo());
     await hook.tabs.start(takeover);
     await rpc.remote.ready();
   } catch (error) {
