@@ -75,10 +75,10 @@ else if (purposes.includes("test")) {
   process.exit(1);
 }
 
-if (
-  modified("node_modules/.package-lock.json") < modified("package-lock.json") ||
-  !fs.existsSync("node_modules/esbuild")
-)
+const outdated =
+  modified("node_modules/.package-lock.json") < modified("package-lock.json") || !fs.existsSync("node_modules/esbuild");
+// `installed` is for the prepare script, which npm runs at the end of its own install.
+if (outdated && !purposes.includes("installed"))
   run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], {
     npm_config_dry_run: "false",
     npm_config_global: "false",

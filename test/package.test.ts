@@ -32,6 +32,17 @@ test("the tarball holds the product and its manual, and no tests, stand-in or so
   ).toEqual([]);
 });
 
+test("prepare builds the product, since npm runs no other script when it packs a git address", async () => {
+  const clone = temporary();
+  for (const part of ["src", "scripts", "package.json", "tsconfig.json"])
+    fs.cpSync(`${REPO}/${part}`, `${clone}/${part}`, { recursive: true });
+  fs.symlinkSync(`${REPO}/node_modules`, `${clone}/node_modules`);
+  await must(run("npm", ["run", "prepare"], { cwd: clone }));
+  expect((await must(run(process.execPath, [`${clone}/dist/pikobot.js`, "--help"]))).stdout).toContain(
+    "browser-bridge",
+  );
+});
+
 test("unpacked outside the checkout, with only its declared dependencies, it clicks and downloads", async () => {
   const { dependencies } = JSON.parse(fs.readFileSync(`${home}/package/package.json`, "utf8"));
   for (const name of Object.keys(dependencies)) {
