@@ -20,7 +20,7 @@ export const ASK_MS = 15_000;
 const READS = new Set(["GET", "HEAD", "OPTIONS"]);
 
 /** The verdict on an address, after finding out what its name stands for where that can matter. */
-export async function examine(tab: Tab, address: string): Promise<Verdict> {
+async function examine(tab: Tab, address: string): Promise<Verdict> {
   const url = siteUrl(address);
   if (!url) return tab.judge(address);
   const { hosts, state } = tab.context;

@@ -5,7 +5,7 @@ import type { PageState } from "../protocol/page.ts";
 declare const SCRIPTS: { isolated: string; page: string; worker: string };
 
 /** Names the events between a frame's two worlds. */
-export const CHANNEL = `c${randomBytes(6).toString("hex")}`;
+const CHANNEL = `c${randomBytes(6).toString("hex")}`;
 const KEY = randomBytes(12).toString("hex");
 
 function invoke(script: string, values: Record<string, unknown>): string {

@@ -14,7 +14,7 @@ const DEPARTED_KEPT = 200;
 const NEWBORN_MS = 1500;
 const ASKED_MS = 500;
 const NOBODY = "";
-export const TABS_PER_AGENT = 50;
+const TABS_PER_AGENT = 50;
 const SPARE_PAGE = `document.title = "Pikobot"; document.body.textContent = "This tab keeps Pikobot connected while its other tabs come and go."`;
 
 /** Which tab belongs to which agent. */

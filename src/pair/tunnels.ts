@@ -25,7 +25,7 @@ const LONG_WAITS: Record<string, number> = {
 };
 
 /** What the far end answers to each probe. */
-export const probeSchema = z.object({
+const probeSchema = z.object({
   reached: z.boolean(),
   public: z.boolean().optional(),
   entries: z

@@ -38,7 +38,7 @@ function openChecked(path: string, flags: number): number {
   }
 }
 
-export function openPrivate(path: string): number {
+function openPrivate(path: string): number {
   return openChecked(path, O_RDONLY);
 }
 

@@ -2,7 +2,7 @@
  * Keeps track of the few elements that matter wherever they are in the tree, so that a view can skip every subtree
  * that is off screen. The document is scanned once; after that only what has changed.
  */
-export class Census {
+class Census {
   /** Fixed and absolute elements, which may be on screen when their parents are not. */
   readonly floating = new Set<Element>();
   readonly live = new Set<Element>();

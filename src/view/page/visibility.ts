@@ -2,8 +2,8 @@ import type { Box } from "../lines.ts";
 import { census } from "./census.ts";
 import { centre, closest, elementAt, holds, intersect, overlaps, parentOf, screenBox } from "./dom.ts";
 
-export const NOWHERE: Box = { left: 0, top: 0, right: 0, bottom: 0 };
-export const EVERYWHERE: Box = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
+const NOWHERE: Box = { left: 0, top: 0, right: 0, bottom: 0 };
+const EVERYWHERE: Box = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /** The document, less what no scrolling can reach, such as text at `left: -9999px`. */
 export function reachable(): Box {
