@@ -359,6 +359,18 @@ test("an upstream whose internals do not fit is refused", async () => {
   );
 });
 
+test("a handoff that no notification announced is a warning, until another way is set", async () => {
+  const bridge = await makeBridge(["--cdp", "http://127.0.0.1:9"], { env: { PATH: temporary() } });
+  await bridge.pair();
+  await bridge.serve();
+  const warnings = async () => (await bridge.json("status")).warnings.join();
+  expect(await warnings()).toBe("");
+  await must(bridge.server(["pause", "browser-remote"]));
+  await until(async () => (await warnings()).includes("Install notify-send"));
+  await bridge.owner("config", "set", "notifyCommand", "true");
+  expect(await warnings()).toBe("");
+});
+
 test("help has an example, misuse exits with 2, and both program names work", async () => {
   const all = (specs) => specs.flatMap((spec) => [spec, ...all(spec.commands ?? [])]);
   for (const { usage, example } of all([...DESKTOP, ...SERVER])) expect(example).toContain(` ${usage.split(" ")[0]}`);

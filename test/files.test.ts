@@ -278,6 +278,13 @@ test("uploads come from imports and named folders, into inputs, buttons and drop
     site.hits("/got").filter(({ query, body }) => query.get("name") === "sheet.csv" && String(body) === "a,b"),
   ).toHaveLength(4);
   expect(site.hits("/got").some(({ body }) => body.equals(big))).toBe(true);
+  await bridge.owner("agents", "tools", "default", "debug");
+  await must(bridge.server(["connect", "browser-remote"]));
+  expect((await upload("Plain", "/etc/passwd")).text).toContain("agents tools default debug,upload");
+  await bridge.owner("agents", "tools", "default", "upload");
+  expect((await bridge.tryOwner(["audit"])).stdout).toMatch(
+    /default file upload, big\.bin.*owner tools for default.*refusal browser_file_upload not-sent tool-off/s,
+  );
   await withSetting("maxUploadBytes", "1MB", async () =>
     expect((await upload("Plain", "big.bin")).code).toBe("too-large"),
   );

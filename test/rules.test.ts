@@ -96,8 +96,11 @@ describe("sites", () => {
     const unanswered = await asking;
     expect(unanswered).toMatchObject({ code: "approval-needed", outcome: "not-sent" });
     expect(unanswered.text).toMatch(new RegExp(`localhost means the desktop.*sites allow localhost:${site.port}`));
+    expect(unanswered.text).toContain("The owner has been asked");
     expect(site.hits("/inner")).toEqual([]);
-    await bridge.owner("approvals", "deny", (await bridge.approval()).id);
+    await bridge.owner("sites", "deny", `localhost:${site.port}`);
+    expect(await bridge.json("approvals", "list")).toEqual([]);
+    await bridge.owner("sites", "forget", `localhost:${site.port}`);
     expect(
       await agent.call("browser_navigate", { url: site.page("Intranet words", `rebound.invalid:${site.port}`) }),
     ).toMatchObject({ isError: true, page: "" });
@@ -256,7 +259,7 @@ describe("confirm", () => {
     expect(await paying).toMatchObject({ outcome: "uncertain", text: expect.stringContaining("may have been sent") });
     expect(await bridge.json("status")).toMatchObject({
       paused: false,
-      warnings: [expect.stringContaining("bank.invalid")],
+      warnings: expect.arrayContaining([expect.stringContaining("bank.invalid")]),
     });
   });
 
@@ -297,6 +300,8 @@ describe("handoff", () => {
     await agent.ok("mcp_handoff", { reason: "Please $(touch x); sign in" });
     await until(() => fs.existsSync(told) && fs.readFileSync(told, "utf8") === "Please $(touch x); sign in|Sign in");
     expect((await agent.call("browser_snapshot")).text).toMatch(/^error paused:.*sign in/);
+    expect(bridge.serving.stderr).toContain("sign in (tab: Sign in)\nWhen you are done: browser-bridge resume");
+    expect((await bridge.tryOwner(["status"])).stdout).toContain("default waits for you");
 
     const tab = await chrome.tabAt(addressOf(view));
     const post = (url) => postFrom(tab, url);

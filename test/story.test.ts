@@ -133,7 +133,11 @@ test("a shell can call, turn the entry off and on, and see its state", async () 
   expect(JSON.parse((await bridge.server(["status", "--json"])).stdout)).toMatchObject([
     { name: "browser-remote", state: "connected" },
   ]);
-  expect((await bridge.server(["catalog", "browser-remote"])).stdout).toContain("browser_click {target");
+  expect((await bridge.server(["catalog", "browser-remote"])).stdout).toContain("{fields: [{target, value}]}");
+  expect(await bridge.server(["call", "browser-remote", "browser_type"])).toMatchObject({
+    stdout: expect.stringContaining("browser_type takes {target, text, submit?, slowly?}"),
+    stderr: expect.stringContaining("as JSON after the tool's name"),
+  });
 });
 
 test("a wrong token is named, doctor finds it, and token set mends it", async () => {
@@ -158,14 +162,18 @@ test("a wrong token is named, doctor finds it, and token set mends it", async ()
 });
 
 test.each(["SIGINT", "SIGTERM", "SIGKILL"])("%s leaves no backend behind, and Chrome as it was", async (signal) => {
-  const url = site.page("Open");
+  const url = site.page("<button>Open</button>");
   await until(async () => !(await agent.call("browser_navigate", { url })).isError);
+  await agent.click((await agent.see()).ref("Open"));
+  const hasCursor = async () => chrome.evaluate(await chrome.tabAt(url), "!!document.querySelector('pikobot-cursor')");
+  expect(await hasCursor()).toBe(true);
   const { backendPid } = (await bridge.json("status")).browser;
   await bridge.serving.stop(signal);
   await until(() => !isAlive(backendPid));
   expect((await chrome.tabs()).map((tab) => tab.url)).toEqual(
     expect.arrayContaining([url, "http://shop.invalid/login"]),
   );
+  expect(await hasCursor()).toBe(false);
   expect(await agent.call("browser_snapshot")).toMatchObject({ code: "desktop-offline", outcome: "not-sent" });
   expect((await (await bridge.connect()).client.listTools()).tools.length).toBeGreaterThan(20);
   await bridge.serve();

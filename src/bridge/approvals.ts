@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { BridgeError, misuse } from "../errors.ts";
-import { onceKey } from "../policy/sites.ts";
+import { judge, mayVisit, onceKey } from "../policy/sites.ts";
 import type { Question } from "../protocol/hook.ts";
 import type { Approval } from "../protocol/owner.ts";
 import { oneLine } from "../text.ts";
@@ -74,6 +74,17 @@ export class Approvals {
       await browser.configured;
     }
     this.close(entry, approve, approve ? (always ? "approved always" : "approved") : "denied");
+  }
+
+  /** A new rule answers the open questions about its sites. */
+  followRules(): void {
+    const policy = { ...this.bridge.store.rules, once: [], ownPorts: [] };
+    for (const entry of this.open) {
+      const { approval } = entry;
+      const verdict = approval.kind === "site" && judge(policy, { readOnly: false, sites: [] }, approval.url);
+      if (verdict && verdict.why === "rule")
+        this.close(entry, mayVisit(verdict), mayVisit(verdict) ? "approved always" : "denied");
+    }
   }
 
   /** The request has gone. Where it `escaped`, Chrome may have sent it, and everyone is told. */

@@ -4,7 +4,7 @@ import { pausedRefusal } from "../policy/refusals.ts";
 import type { Report } from "../protocol/hook.ts";
 import { failure, type ToolResult } from "../protocol/result.ts";
 import { maskCards, maskKnown, maskUrls } from "../redact/mask.ts";
-import { oneLine } from "../text.ts";
+import { oneLine, size } from "../text.ts";
 import { parseCall } from "../tools/arguments.ts";
 import { type BrowserTool, isToolName, TOOLS, type ToolCall } from "../tools/table.ts";
 import { webAddress } from "../tools/web-address.ts";
@@ -144,7 +144,7 @@ export class Dispatcher {
     const { store, browser, uploads } = bridge;
     const { sourceId, agent, session } = incoming;
     const deadline = performance.now() + CALL_MS;
-    const call = parseCall(incoming.tool, incoming.args, this.grantOf(agent).tools);
+    const call = parseCall(incoming.tool, incoming.args, this.grantOf(agent).tools, agent);
     store.noteUse(agent);
     if (!isBrowserCall(call)) return { result: await runRecordTool(bridge, incoming, call, cancelled) };
 
@@ -153,6 +153,8 @@ export class Dispatcher {
     if ("url" in call.args && call.args.url !== undefined) call.args.url = webAddress(call.args.url);
     const upload = call.tool === "browser_file_upload" ? uploads.claim(agent, call.args.files) : undefined;
     try {
+      for (const { name, bytes } of upload?.files ?? [])
+        store.audit.write({ event: "file", agent, sourceId, detail: `upload, ${name}, ${size(bytes)}` });
       // Calls stay in order behind one that waits for approval.
       if (store.settings.confirmTools.length)
         await this.allowanceOf(agent).approvals.run(() => this.approve(incoming, call, upload?.names, deadline));

@@ -90,7 +90,7 @@ export async function serveLink(
     }
     case "upload":
       if (!store.activeGrant(agent)?.tools.includes("upload"))
-        throw new BridgeError("tool-off", "The upload set is off for this agent.");
+        throw new BridgeError("tool-off", "The upload set is off for this agent.", "Ask the owner to turn it on.");
       return bridge.uploads.receive(agent, request);
     case "pause":
       return handOff(bridge, agent, request.reason);

@@ -29,12 +29,21 @@ export function notifierCommand(platform: NodeJS.Platform, title: string, body: 
 }
 
 export class Notifier {
+  /** Also gets each notice, for the terminal that the bridge runs in. */
+  echo: (notice: Notice) => void = ignore;
+  private undelivered = false;
   private recent: Array<{ time: number; about: string }> = [];
 
   constructor(
     private readonly store: Store,
     private readonly consoleUrl: () => string,
   ) {}
+
+  get warnings(): string[] {
+    if (!this.undelivered || this.store.settings.notifyCommand) return [];
+    const fix = process.platform === "darwin" ? "Allow them for Script Editor" : "Install notify-send";
+    return [`A desktop notification could not be shown. ${fix}, or see: browser-bridge config set notifyCommand`];
+  }
 
   send(notice: Notice): void {
     const { event, agent } = notice;
@@ -47,7 +56,10 @@ export class Notifier {
       `Pikobot: ${agent} needs you`,
       [reason, tab && `Tab: ${tab}`, url].filter(Boolean).join("\n"),
     );
-    spawn(program, args, { stdio: "ignore", timeout: COMMAND_MS }).on("error", ignore);
+    this.echo({ event, agent, reason, tab });
+    spawn(program, args, { stdio: "ignore", timeout: COMMAND_MS })
+      .on("error", ignore)
+      .on("close", (code) => (this.undelivered = code !== 0));
     const { notifyCommand } = this.store.settings;
     if (!notifyCommand) return;
     const env = {

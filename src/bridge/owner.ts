@@ -59,6 +59,7 @@ export class Owner {
           ? [`config.json was edited, which voids the grants of ${voided.join(", ")}. Undo the edit, or pair again.`]
           : []),
         ...(bridge?.approvals.warnings ?? []),
+        ...(bridge?.notifier.warnings ?? []),
       ],
     };
   }
@@ -162,6 +163,7 @@ export class Owner {
     store.audit.write({ event: "rule", detail: `${rule} ${pattern}` });
     store.save("rules", { ...store.rules, rules: rule === "forget" ? others : [...others, { pattern, rule }] });
     await this.settled();
+    this.bridge?.approvals.followRules();
     return pattern;
   }
 

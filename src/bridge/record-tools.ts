@@ -23,6 +23,7 @@ export async function handOff(bridge: Bridge, agent: string, reason: string): Pr
     reason: pauseOf(store.pauses, agent)?.reason ?? "",
     tab: tab && (tab.title || tab.url),
   });
+  // Through the extension, Playwright MCP's background mode swallows this.
   browser.hook?.bringToFront(agent).catch(ignore);
 }
 
@@ -67,7 +68,7 @@ export async function runRecordTool(
       await handOff(bridge, agent, call.args.reason);
       return textResult(
         sourceId,
-        `paused: the owner has been told. Wait with mcp_status {waitSeconds: 45}.\nsourceId ${sourceId}`,
+        `paused: the desktop notifies the owner; tell them too if you can. Wait with mcp_status {waitSeconds: 45}.\nsourceId ${sourceId}`,
       );
     case "mcp_status":
       return status(bridge, caller, call.args.waitSeconds ?? 0, cancelled);

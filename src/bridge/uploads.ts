@@ -12,9 +12,10 @@ import type { Bridge } from "./bridge.ts";
 const KEPT_MS = 120_000;
 const FILES_PER_AGENT = 64;
 
-interface Upload extends UploadedFile {
+type Sized = UploadedFile & { bytes: number };
+
+interface Upload extends Sized {
   agent: string;
-  bytes: number;
   received: number;
   expiry: NodeJS.Timeout;
 }
@@ -40,7 +41,7 @@ export class Uploads {
   }
 
   /** The files behind these handles: uploads, or the agent's own artifacts. */
-  claim(agent: string, handles: string[]): { files: UploadedFile[]; names: string[]; release(): void } {
+  claim(agent: string, handles: string[]): { files: Sized[]; names: string[]; release(): void } {
     const files = handles.map((handle) => {
       const upload = this.waiting.get(`${agent}.${handle}`);
       if (upload && upload.received === upload.bytes)

@@ -135,7 +135,9 @@ export class Connector {
     try {
       const { answer } = await this.departures.run(async () => {
         const link = await reached;
-        if (call.tool === "browser_file_upload")
+        // Where the set is off, the call goes without its files, for the desktop to refuse and record.
+        const uploads = async () => this.toolSets().includes("upload") || (await this.hello()).tools.includes("upload");
+        if (call.tool === "browser_file_upload" && (await uploads()))
           call.args.files = await sendAhead(link, this.instance, this.imports, this.name, call.args.files);
         if (Buffer.byteLength(JSON.stringify(call)) > BODY_LIMIT - 1024)
           throw new BridgeError("too-large", `A call may be ${BODY_LIMIT} bytes at most.`, "Send less at a time.");

@@ -48,7 +48,8 @@ export async function admit(tab: Tab, address: string): Promise<void> {
     const question: Question = { kind: "site", site: verdict.site, url, private: verdict.why === "private" };
     const answer = await within(ASK_MS, tab.context.bridge.ask(tab.agent, randomUUID(), question));
     if (answer === true) return;
-    if (answer !== LATE)
+    if (answer === LATE) tab.note("The owner has been asked. Wait with mcp_status {waitSeconds: 45}, then try again.");
+    else
       throw new BridgeError(
         "site-denied",
         `The owner did not allow ${verdict.site}.`,

@@ -52,7 +52,7 @@ export class Hook {
 
   async letGo(): Promise<void> {
     await Promise.all([...this.context.held].map((request) => request.fail()));
-    await this.tabs.closeSpare();
+    await Promise.all([within(300, Promise.all(this.tabs.all().map(this.screen.hideCursor))), this.tabs.closeSpare()]);
   }
 
   private async configure(state: HookState): Promise<void> {

@@ -1,5 +1,6 @@
 import { BridgeError } from "../errors.ts";
 import { oneLine } from "../text.ts";
+import { flatSchema, outline } from "./catalog.ts";
 import { isToolName, TOOLS, type ToolCall, type ToolName, type ToolSet } from "./table.ts";
 
 const ALIASES = new Map([
@@ -31,7 +32,7 @@ function normalise(tool: ToolName, given: unknown): unknown {
 }
 
 /** The one way from a request to a call: only tools in the table and in `sets`, with only their own arguments. */
-export function parseCall(name: string, given: unknown, sets: readonly ToolSet[]): ToolCall {
+export function parseCall(name: string, given: unknown, sets: readonly ToolSet[], agent = "AGENT"): ToolCall {
   if (!isToolName(name))
     throw new BridgeError("unknown-tool", `There is no tool "${oneLine(name, 60)}".`, "Use one from the tool list.");
   const { set, schema } = TOOLS[name];
@@ -39,11 +40,11 @@ export function parseCall(name: string, given: unknown, sets: readonly ToolSet[]
     throw new BridgeError(
       "tool-off",
       `${name} is in the "${set}" set, which is off for this agent.`,
-      `The owner can turn it on with: browser-bridge agents tools AGENT ${set}`,
+      `The owner can turn it on with: browser-bridge agents tools ${agent} ${[...sets.filter((on) => on !== "core"), set]}`,
     );
   const parsed = schema.safeParse(normalise(name, given));
   if (parsed.success) return { tool: name, args: parsed.data } as ToolCall;
   const faults = parsed.error.issues.map(({ path, message }) => (path.length ? `${path.join(".")}: ` : "") + message);
-  const takes = Object.keys(schema.shape).join(", ") || "no arguments";
-  throw new BridgeError("bad-arguments", `${oneLine(faults.join("; "), 300)}.`, `${name} takes: ${takes}.`);
+  const next = `${name} takes ${outline(flatSchema(schema))}.`;
+  throw new BridgeError("bad-arguments", `${oneLine(faults.join("; "), 300)}.`, next);
 }

@@ -11,8 +11,18 @@ export interface ListedTool {
 /** Bounds are enforced on each call. Listing them would cost tokens in every conversation. */
 const UNLISTED = /^(\$schema|additionalProperties|(min|max)(imum|Length|Items))$/;
 
-function flatSchema(schema: z.ZodType): ListedTool["inputSchema"] {
+export function flatSchema(schema: z.ZodType): ListedTool["inputSchema"] {
   return JSON.parse(JSON.stringify(z.toJSONSchema(schema), (key, value) => (UNLISTED.test(key) ? undefined : value)));
+}
+
+/** The shape of a tool's arguments in one line, such as `{target, fields: [{value}], submit?}`. */
+export function outline(schema: unknown): string {
+  const { properties, required = [], items } = Object(schema);
+  if (items) return `[${outline(items) || "…"}]`;
+  if (!properties) return "";
+  const member = ([name, inner]: [string, unknown]) =>
+    [required.includes(name) ? name : `${name}?`, outline(inner)].filter(Boolean).join(": ");
+  return `{${Object.entries(properties).map(member).join(", ")}}`;
 }
 
 export function catalog(sets: readonly ToolSet[]): ListedTool[] {

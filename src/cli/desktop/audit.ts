@@ -17,8 +17,13 @@ type Options = Partial<Record<"agent" | "site" | "since" | "until" | "limit", st
 
 const FOLLOW_MS = 400;
 
-const lineOf = ({ time, agent = "owner", event, tool, outcome, url, detail }: AuditEntry): string =>
-  oneLine([time, agent, event, tool, outcome, url, detail].filter(Boolean).join(" "));
+/** What the owner does to an agent, as against what an agent does. */
+const OWNERS = new Set(["pairing", "revoked", "tools", "takeover", "annotation"]);
+
+function lineOf({ time, agent, event, tool, outcome, url, detail }: AuditEntry): string {
+  const who = agent && OWNERS.has(event) ? `owner ${event} for ${agent}` : `${agent ?? "owner"} ${event}`;
+  return oneLine([time, who, tool, outcome, url, detail].filter(Boolean).join(" "));
+}
 
 export async function audit({ options }: Invocation<Options>): Promise<void> {
   const log = new Audit(new Root(rootPath(options)).check().directory);

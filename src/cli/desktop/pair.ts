@@ -87,7 +87,9 @@ async function pairOverSsh({ options }: Invocation<Options>): Promise<void> {
   ];
   say(`Paired ${agent} with ${tunnel.host}, and saved the tunnel. Next:`);
   if (!serving) say(`  here:          ${desktopCommand("service install", root)}   (or: serve)`);
-  say(`  on the server: ${pikobot} mcp connect ${entry}\n                 ${pikobot} mcp config claude ${entry}`);
+  say(
+    `  on the server: ${pikobot} mcp connect ${entry}   (tests the link)\n                 ${pikobot} mcp config claude ${entry}`,
+  );
 }
 
 export async function pair(invocation: Invocation<Options>): Promise<void> {

@@ -35,7 +35,7 @@ export function install({ options }: Invocation): void {
       throw new BridgeError(
         "no-service",
         `Wrote ${file}, but it could not be started (${why}).`,
-        `In your desktop session, run: ${start.map((one) => one.map(shellWord).join(" ")).join(" && ")}`,
+        `In your desktop session, run: ${start.map((one) => one.map(shellWord).join(" ")).join(" && ")}\nOr do without a service: ${desktopCommand("serve", directory)}`,
       );
   }
   say(

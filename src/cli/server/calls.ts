@@ -1,6 +1,6 @@
 import { BridgeError, ignore } from "../../errors.ts";
 import { textOf } from "../../protocol/result.ts";
-import { catalog } from "../../tools/catalog.ts";
+import { catalog, outline } from "../../tools/catalog.ts";
 import type { Invocation } from "../spec.ts";
 import { atTerminal, list, print, printJson, readStdin, say } from "../terminal.ts";
 import { jsonObject } from "../values.ts";
@@ -12,13 +12,15 @@ export async function call({ args: [name, tool = "", json = ""], options }: Invo
   if (options.json) printJson(result);
   else print(textOf(result));
   if (result.isError) process.exitCode = 1;
+  if (!json && result._meta.pikobot.code === "bad-arguments")
+    say("Give the arguments as JSON after the tool's name, or - there to read them from stdin.");
 }
 
 export async function listTools({ args: [name], options }: Invocation): Promise<void> {
   const connector = connectorOf(options, name);
   await connector.hello().catch(ignore);
   list(catalog(connector.toolSets()), options.json, "", (tool) => [
-    `${tool.name} {${Object.keys(Object(tool.inputSchema.properties)).join(", ")}}`,
+    `${tool.name} ${outline(tool.inputSchema)}`,
     tool.description,
   ]);
 }
@@ -26,7 +28,7 @@ export async function listTools({ args: [name], options }: Invocation): Promise<
 export async function pause({ args: [name], options }: Invocation<{ reason?: string }>): Promise<void> {
   const link = await connectorOf(options, name).liveLink();
   await link.ask({ op: "pause", reason: (options.reason ?? "it was paused from the server").slice(0, 500) });
-  say("Paused, and the owner has been told.");
+  say("Paused. The desktop notifies the owner.");
 }
 
 export async function resume({ args: [name], options }: Invocation<{ note?: string }>): Promise<void> {

@@ -39,7 +39,7 @@ function Question({ approval, locked }: { approval: Approval; locked: boolean })
       )}
       <fieldset class="actions" disabled={locked}>
         <button type="button" class="primary" onClick={answer(true)}>
-          {kind === "site" ? "Allow once" : "Approve"}
+          {kind === "site" ? "Allow until restart" : "Approve"}
         </button>
         {kind === "site" && (
           <button type="button" onClick={answer(true, true)}>

@@ -67,7 +67,10 @@ export async function find(turn: Turn, { text }: Arguments<"browser_find">): Pro
   for (const line of lines)
     if (best.has(line))
       turn.page.push(`${withRefs(turn.tab, line.doc, line.text.trim())} (${distance(line.distance ?? 0)})`);
-  if (!lines.length) turn.notes.push("No match. A long list may draw its rows only as it is scrolled.");
+  if (!lines.length)
+    turn.notes.push(
+      "No match. Closed menus are not searched, and a long list may draw its rows only as it is scrolled.",
+    );
   else
     turn.notes.push(
       `${lines.length} match(es)${lines.length > best.size ? `, ${best.size} shown: add words to narrow them` : ""}. Distances are in screens.`,
