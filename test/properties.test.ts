@@ -1,7 +1,10 @@
 import { createHmac } from "node:crypto";
+import fs from "node:fs";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { admit } from "../src/bridge/gate.ts";
+import { endsProperly } from "../src/downloads/ending.ts";
 import { describeResponse, nameInDisposition, safeName } from "../src/downloads/response.ts";
 import { BridgeError } from "../src/errors.ts";
 import { distrust, knownKeys } from "../src/pair/known-hosts.ts";
@@ -14,6 +17,7 @@ import { SecretScanner } from "../src/redact/scanner.ts";
 import { webAddress } from "../src/tools/web-address.ts";
 import { formatState, parseState } from "../src/vault/state-file.ts";
 import { diff } from "../src/view/diff.ts";
+import { temporary } from "./support/processes.ts";
 
 fc.configureGlobal({ seed: 20311, numRuns: 300 });
 const always = (...parts) => fc.assert(fc.property(...parts));
@@ -241,4 +245,15 @@ test("an address to open is http(s) or about:blank, whatever was typed", () => {
     "http://nas:5000/",
     "http://10.0.0.1/",
   ]);
+});
+
+test("a gzip file is whole only with its last byte", async () => {
+  const path = `${temporary()}/file`;
+  const whole = gzipSync(Array.from({ length: 1500 }, (_, n) => n * n).join());
+  const wholeAt = [];
+  for (let bytes = whole.length - 1000; bytes <= whole.length; bytes++) {
+    fs.writeFileSync(path, whole.subarray(0, bytes));
+    if (await endsProperly({ path, bytes })) wholeAt.push(bytes);
+  }
+  expect(wholeAt).toEqual([whole.length]);
 });

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import zlib from "node:zlib";
 import type { Staged } from "./stage.ts";
@@ -17,17 +18,22 @@ async function part(path: string, start: number, length: number): Promise<string
   );
 }
 
+/** The output needs a reader: a pipeline that ends in zlib can finish before zlib has noticed the missing end. */
+function inflates(path: string): Promise<boolean> {
+  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
+  return pipeline(fs.createReadStream(path), zlib.createGunzip(), nowhere).then(
+    () => true,
+    () => false,
+  );
+}
+
 /**
  * Whether a file is whole, where its format can tell. This is for a response that states no length: once its body is
  * being read, Chrome ends the stream in the same way whether the site finished or the connection broke.
  */
 export async function endsProperly({ path, bytes }: Staged): Promise<boolean | undefined> {
   const head = await part(path, 0, 8);
-  if (head.startsWith("\x1f\x8b\x08"))
-    return pipeline(fs.createReadStream(path), zlib.createGunzip().resume()).then(
-      () => true,
-      () => false,
-    );
+  if (head.startsWith("\x1f\x8b\x08")) return inflates(path);
   const [, end] = ENDINGS.find(([start]) => head.startsWith(start)) ?? [];
   return end === undefined ? undefined : (await part(path, Math.max(0, bytes - TAIL_BYTES), TAIL_BYTES)).includes(end);
 }
