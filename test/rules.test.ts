@@ -3,7 +3,7 @@ import path from "node:path";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { allText, atTerminal, must, run, until } from "./support/processes.ts";
 import { attachment } from "./support/site.ts";
-import { WAYS_OUT } from "./support/ways-out.ts";
+import { SANDBOXED_FRAMES, sandboxed, WAYS_OUT } from "./support/ways-out.ts";
 import { startWorld } from "./support/world.ts";
 
 let site, chrome, agent, show, bridge;
@@ -40,6 +40,43 @@ describe("a denied site gets no request", () => {
     // A request that got out would be here before one that starts later.
     await agent.call("browser_wait_for", { time: 0.1 });
     expect(site.hits(new URL(url).pathname)).toEqual([]);
+  });
+
+  test.each(Object.entries(SANDBOXED_FRAMES))(
+    "from a sandboxed frame made by %s, which runs once",
+    async (name, making) => {
+      const path = `/sandboxed-${name.replace(/\W/g, "-")}`;
+      const html = `<script>fetch("http://denied.invalid${path}").catch(() => {}).then(() => fetch("http://shop.invalid${path}"))</script>`;
+      await agent.click((await show(sandboxed(making, html))).ref("Go"));
+      await until(() => site.hits(path).length);
+      await agent.call("browser_wait_for", { time: 0.3 });
+      expect(site.hits(path).map(({ host }) => host)).toEqual(["shop.invalid"]);
+    },
+  );
+
+  test("from a sandboxed frame under Trusted Types, which still gets its content", async () => {
+    const html = `<script>fetch("http://denied.invalid/typed").catch(() => {}).then(() => fetch("http://shop.invalid/typed"))</script>`;
+    const making = `f.sandbox = "allow-scripts"; f.srcdoc = trustedTypes.createPolicy("p", {createHTML: String}).createHTML(html); document.body.append(f)`;
+    const policy = `<meta http-equiv=content-security-policy content="require-trusted-types-for 'script'">`;
+    await agent.click((await show(policy + sandboxed(making, html))).ref("Go"));
+    await until(() => site.hits("/typed").length);
+    expect(site.hits("/typed").map(({ host }) => host)).toEqual(["shop.invalid"]);
+  });
+
+  test.each([
+    ["is written as HTML", (html) => `<iframe sandbox=allow-scripts srcdoc='${html}'></iframe><button>Go</button>`],
+    [
+      "is a copy",
+      (html) => sandboxed(`f.sandbox = "allow-scripts"; f.srcdoc = html; document.body.append(f.cloneNode())`, html),
+    ],
+    [
+      "is on a page that names its Trusted Types policies",
+      (html) =>
+        `<meta http-equiv=content-security-policy content="require-trusted-types-for 'script'; trusted-types p"><iframe sandbox=allow-scripts srcdoc='${html}'></iframe><button>Go</button>`,
+    ],
+  ])("and a sandboxed frame that %s is not lost", async (_, page) => {
+    await agent.click((await show(page("<p>Inside the frame</p>"))).ref("Go"));
+    await until(async () => (await agent.see()).page.includes("Inside the frame"));
   });
 
   test("by navigating, or late from any of those", async () => {

@@ -9,6 +9,20 @@ const answering = (site, status, headers) =>
   site.page((response) => void response.writeHead(status, { "content-type": "text/html", ...headers }).end("Moved"));
 const framed = (site, html) => `<iframe src="${site.page(html, "frame.invalid")}"></iframe>`;
 
+/** The ways in which a script makes the frame `f` and gives it `html`. */
+export const SANDBOXED_FRAMES = {
+  properties: `f.sandbox = "allow-scripts"; f.srcdoc = html; document.body.append(f)`,
+  "attributes, the sandbox last": `f.setAttribute("srcDoc", html); f.setAttribute("sandbox", "allow-scripts"); document.body.append(f)`,
+  "a token list": `f.srcdoc = html; f.sandbox.add("allow-scripts"); document.body.append(f)`,
+  "filling it once it is in the page": `f.sandbox = "allow-scripts"; document.body.append(f); f.srcdoc = html`,
+  "putting it into a shadow root": `f.sandbox = "allow-scripts"; f.srcdoc = html; document.body.appendChild(document.createElement("p")).attachShadow({mode: "open"}).append(f)`,
+};
+
+/** The page stays busy afterwards, which gives the frame time to run before any observer has heard of it. */
+export const sandboxed = (making, html) =>
+  script(`const f = document.createElement("iframe"), html = ${JSON.stringify(html)}; ${making};
+    for (const end = Date.now() + 300; Date.now() < end; );`);
+
 /** Pages on which a click on "Go" tries to reach `url`. */
 export const WAYS_OUT = {
   link: (url) => `<a href=${url}>Go</a>`,
@@ -66,6 +80,5 @@ export const WAYS_OUT = {
   "fetch in a cross-site frame": (url, site) => framed(site, script(`fetch("${url}")`)),
   "first request of a cross-site frame": (url, site) => inserted(framed(site, `<img src=${url}>`)),
   "popup from a cross-site frame": (url, site) => framed(site, script(`window.open("${url}")`)),
-  "fetch in a sandboxed frame": (url) =>
-    element("iframe", { sandbox: "allow-scripts", srcdoc: `<script>fetch("${url}")</script>` }),
+  "fetch in a sandboxed frame": (url) => sandboxed(SANDBOXED_FRAMES.properties, `<script>fetch("${url}")</script>`),
 };

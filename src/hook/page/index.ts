@@ -1,6 +1,7 @@
 import type { PageWorld } from "../../protocol/page.ts";
 import { held } from "./popups.ts";
 import { agentDrives, blobs, current, later, notice, wrap } from "./shared.ts";
+import "./inline-frames.ts";
 import "./sockets.ts";
 
 /** The script that runs in the page's own world of every frame, for what no isolated world can do. */

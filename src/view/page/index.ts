@@ -7,7 +7,7 @@ import { cursor, veilCursor } from "./cursor.ts";
 import { elementOf, findElement, locateFrame, Refusal } from "./dom.ts";
 import { approach, choose, field, focusAll, setWhole } from "./fields.ts";
 import { addBytes, deliverFiles, endFile, handOver, startUpload } from "./files.ts";
-import { holdInlineFrames, releaseFrames } from "./inline-frames.ts";
+import { holdInlineFrames, muteFrame, releaseFrames } from "./inline-frames.ts";
 import { nextFrame, quiet } from "./quiet.ts";
 import { read } from "./read.ts";
 import { scroll } from "./scroll.ts";
@@ -31,6 +31,7 @@ Reflect.get(window, "navigation")?.addEventListener("navigate", ({ downloadReque
 });
 
 holdInlineFrames(() => signal({ kind: "inline-frame" }));
+addEventListener(`${channel}:inline-frame`, (event) => muteFrame((event as FocusEvent).relatedTarget));
 
 let veils: Array<Animation | undefined> = [];
 
