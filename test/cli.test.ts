@@ -149,7 +149,7 @@ describe("the vault", () => {
     const original = fs.readFileSync(`${root}/config.json`, "utf8");
     for (const [from, to] of [
       [port, port + 1],
-      ['"bundled"', '"/other/cli.js"'],
+      [JSON.stringify(JSON.parse(original).entrypoint), '"/other/cli.js"'],
       ['"bridgeId": "', '"bridgeId": "x'],
       ["chromium", "other"],
     ]) {
