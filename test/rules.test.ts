@@ -79,6 +79,20 @@ describe("a denied site gets no request", () => {
     await until(async () => (await agent.see()).page.includes("Inside the frame"));
   });
 
+  test.each([
+    // Chrome itself can lose an address that is set while the empty frame is still loading.
+    [
+      "emptied in the page",
+      `f.srcdoc = ""; document.body.append(f); f.onload = () => { f.onload = null; f.removeAttribute("srcdoc"); f.src = html }`,
+    ],
+    ["filled beforehand", `f.srcdoc = "Soon"; f.removeAttribute("srcdoc"); f.src = html; document.body.append(f)`],
+  ])("and a sandboxed frame that was %s can load an address instead", async (_, making) => {
+    const url = site.page("<p>Inside the frame</p>", "frame.invalid");
+    await agent.click((await show(sandboxed(`f.sandbox = "allow-scripts"; ${making}`, url))).ref("Go"));
+    await until(async () => (await agent.see()).page.includes("Inside the frame"));
+    expect(site.hits(new URL(url).pathname)).toHaveLength(1);
+  });
+
   test("by navigating, or late from any of those", async () => {
     expect(await agent.call("browser_navigate", { url: "http://denied.invalid" })).toMatchObject({
       code: "site-denied",

@@ -7,14 +7,15 @@ declare const channel: string;
 
 const { prototype } = HTMLIFrameElement;
 
-function announce(frame: HTMLIFrameElement): void {
-  dispatchEvent(new FocusEvent(`${channel}:inline-frame`, { relatedTarget: frame }));
+/** A `relatedTarget` is how an element that is in no document gets from one world to the other. */
+function ask(what: "mute" | "unmute", frame: HTMLIFrameElement): void {
+  dispatchEvent(new FocusEvent(`${channel}:${what}`, { relatedTarget: frame }));
 }
 
 function change<T>(frame: HTMLIFrameElement, attribute: string, proceed: () => T): T {
-  if (attribute === "srcdoc") announce(frame);
+  if (attribute === "srcdoc") ask("mute", frame);
   const result = proceed();
-  if (attribute === "sandbox" && !frame.isConnected && frame.hasAttribute("srcdoc")) announce(frame);
+  if (attribute === "sandbox" && !frame.isConnected && frame.hasAttribute("srcdoc")) ask("mute", frame);
   return result;
 }
 
@@ -33,3 +34,7 @@ for (const name of ["srcdoc", "sandbox"]) {
 wrap(prototype, "setAttribute", (proceed, frame, args) =>
   change(frame, String(args[0]).toLowerCase(), () => proceed(...args)),
 );
+wrap(prototype, "removeAttribute", (proceed, frame, args) => {
+  if (String(args[0]).toLowerCase() === "srcdoc") ask("unmute", frame);
+  return proceed(...args);
+});

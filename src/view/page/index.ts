@@ -7,7 +7,7 @@ import { cursor, veilCursor } from "./cursor.ts";
 import { elementOf, findElement, locateFrame, Refusal } from "./dom.ts";
 import { approach, choose, field, focusAll, setWhole } from "./fields.ts";
 import { addBytes, deliverFiles, endFile, handOver, startUpload } from "./files.ts";
-import { holdInlineFrames, muteFrame, releaseFrames } from "./inline-frames.ts";
+import { holdInlineFrames, mute, releaseFrames, unmute } from "./inline-frames.ts";
 import { nextFrame, quiet } from "./quiet.ts";
 import { read } from "./read.ts";
 import { scroll } from "./scroll.ts";
@@ -31,7 +31,11 @@ Reflect.get(window, "navigation")?.addEventListener("navigate", ({ downloadReque
 });
 
 holdInlineFrames(() => signal({ kind: "inline-frame" }));
-addEventListener(`${channel}:inline-frame`, (event) => muteFrame((event as FocusEvent).relatedTarget));
+for (const [name, act] of Object.entries({ mute, unmute }))
+  addEventListener(`${channel}:${name}`, (event) => {
+    const frame = (event as FocusEvent).relatedTarget;
+    if (frame instanceof HTMLIFrameElement) act(frame);
+  });
 
 let veils: Array<Animation | undefined> = [];
 

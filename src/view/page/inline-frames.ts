@@ -31,15 +31,15 @@ const needsHold = (frame: HTMLIFrameElement): boolean =>
   frame.hasAttribute("sandbox") && !frame.sandbox.contains("allow-same-origin") && mayRefill();
 
 /** Makes a frame's first load harmless, since that can run before the observer has emptied the frame. */
-export function muteFrame(frame: EventTarget | null): void {
-  if (!(frame instanceof HTMLIFrameElement) || seen.has(frame) || muted.has(frame) || !needsHold(frame)) return;
+export function mute(frame: HTMLIFrameElement): void {
+  if (seen.has(frame) || muted.has(frame) || !needsHold(frame)) return;
   muted.set(frame, frame.getAttribute("csp"));
   frame.setAttribute("csp", MUTE);
   // In a shadow root, this is the only sign of it.
   frame.addEventListener("load", onLoad, true);
 }
 
-function unmute(frame: HTMLIFrameElement): void {
+export function unmute(frame: HTMLIFrameElement): void {
   const own = muted.get(frame);
   muted.delete(frame);
   if (frame.getAttribute("csp") !== MUTE) return;
