@@ -81,9 +81,10 @@ export class Approvals {
     const policy = { ...this.bridge.store.rules, once: [], ownPorts: [] };
     for (const entry of this.open) {
       const { approval } = entry;
-      const verdict = approval.kind === "site" && judge(policy, { readOnly: false, sites: [] }, approval.url);
-      if (verdict && verdict.why === "rule")
-        this.close(entry, mayVisit(verdict), mayVisit(verdict) ? "approved always" : "denied");
+      if (approval.kind !== "site") continue;
+      const verdict = judge(policy, { readOnly: false, sites: [] }, approval.url);
+      const allowed = mayVisit(verdict);
+      if (verdict.why === "rule") this.close(entry, allowed, allowed ? "approved always" : "denied");
     }
   }
 

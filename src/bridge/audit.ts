@@ -72,8 +72,10 @@ export class Audit {
     const verdicts = new Map<string, boolean>();
     const onSite = ({ url = "" }: AuditEntry) => {
       const origin = url.split("/", 3).join("/");
-      const parsed = verdicts.has(origin) ? undefined : siteUrl(origin);
-      if (parsed) verdicts.set(origin, hostMatch(site ?? "", placeOf(parsed)) > 0);
+      if (!verdicts.has(origin)) {
+        const parsed = siteUrl(origin);
+        verdicts.set(origin, parsed !== undefined && hostMatch(site ?? "", placeOf(parsed)) > 0);
+      }
       return verdicts.get(origin);
     };
     for (const file of this.log.files().reverse())

@@ -212,15 +212,12 @@ export class Arming {
         /^(http|blob|about)/.test(event.url) &&
         onTop({ navigating: true })(event),
     );
-    session.on(
-      "Page.frameStartedNavigating",
-      (event) => !/samedocument/i.test(event.navigationType) && onTop({ navigating: true })(event),
-    );
     session.on("Page.navigatedWithinDocument", onTop({ navigating: false }));
     let loaderId = "";
     session.on("Page.frameStartedNavigating", (event) => {
       if (event.frameId !== tab.id) return;
       loaderId = event.loaderId;
+      if (!/samedocument/i.test(event.navigationType)) tab.update({ navigating: true });
       if (!event.url.startsWith("about:")) tab.update({ departed: true });
     });
     // A navigation that was stopped, or that turned out to be a download.

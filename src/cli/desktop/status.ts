@@ -25,11 +25,14 @@ export async function status({ options }: Invocation): Promise<void> {
           browser.problem ?? (browser.connected ? "connected" : "connects on the first call"),
         ]),
       ],
-      ...(all.paused ? [["paused", `${all.pauseReason}. Lift it with: ${desktopCommand("resume", root)}`]] : []),
-      ...(all.paused ? [] : all.agents.filter(({ paused, state }) => paused && state === "active")).map(({ name }) => [
-        "handoff",
-        `${name} waits for you. When you are done: ${desktopCommand("resume", root)}`,
-      ]),
+      ...(all.paused
+        ? [["paused", `${all.pauseReason}. Lift it with: ${desktopCommand("resume", root)}`]]
+        : all.agents
+            .filter(({ paused, state }) => paused && state === "active")
+            .map(({ name }) => [
+              "handoff",
+              `${name} waits for you. When you are done: ${desktopCommand("resume", root)}`,
+            ])),
       ...all.tunnels.map((tunnel) => ["tunnel", joined(tunnelCells(tunnel))]),
       ...all.agents.map((agent) => [
         "agent",
