@@ -308,10 +308,12 @@ describe("confirm", () => {
     await bridge.approval();
     process.kill((await bridge.json("status")).browser.backendPid, "SIGKILL");
     expect(await paying).toMatchObject({ outcome: "uncertain", text: expect.stringContaining("may have been sent") });
-    expect(await bridge.json("status")).toMatchObject({
-      paused: false,
-      warnings: expect.arrayContaining([expect.stringContaining("bank.invalid")]),
-    });
+    const { paused, warnings } = await bridge.json("status");
+    expect(paused).toBe(false);
+    // Whether a notification can be shown depends on the machine.
+    expect(warnings.filter((warning) => !warning.startsWith("A desktop notification"))).toEqual([
+      expect.stringContaining("bank.invalid"),
+    ]);
   });
 
   test("a named tool always needs approval", async () => {
