@@ -15,17 +15,17 @@ const LONG = files(
 );
 
 const project = (name: string, test: object) => ({ extends: true as const, test: { name, ...test } });
-/** These also run through our own extension. `BRIDGE_EXTENSION=own` runs every test through it, and only through it. */
-const throughOwn = (name: string, include: string[]) =>
-  process.env.BRIDGE_EXTENSION ? [] : [project(name, { include, env: { BRIDGE_EXTENSION: "own" } })];
+/** These also run through Playwright MCP. `BRIDGE_EXTENSION` runs every test through one extension only. */
+const throughPlaywright = (name: string, include: string[]) =>
+  process.env.BRIDGE_EXTENSION ? [] : [project(name, { include, env: { BRIDGE_EXTENSION: "playwright" } })];
 
 export default defineConfig({
   test: {
     projects: [
       project("main", { include: files("*"), exclude: LONG }),
       project("long", { include: LONG }),
-      ...throughOwn("main-own", files("story", "files")),
-      ...throughOwn("long-own", files("desktop", "rules")),
+      ...throughPlaywright("main-playwright", files("story")),
+      ...throughPlaywright("long-playwright", files("desktop", "files", "rules", "ways-out", "writes")),
     ],
     setupFiles: ["test/support/each-file.ts"],
     // Each file has a browser of its own, and spends much of its time waiting for it.

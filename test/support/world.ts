@@ -8,7 +8,7 @@ import { freePort, must, PIKOBOT, pikobot, start, temporary, until } from "./pro
 import { startSite } from "./site.ts";
 
 /** Whether the tests go through our own extension, and not through Playwright's or its stand-in. */
-export const OWN_EXTENSION = process.env.BRIDGE_EXTENSION === "own";
+export const OWN_EXTENSION = process.env.BRIDGE_EXTENSION !== "playwright";
 const ENTRYPOINT = process.env.BRIDGE_MCP_ENTRYPOINT ? [process.env.BRIDGE_MCP_ENTRYPOINT] : [];
 
 /** A command that runs another with these names as all that its resolver knows. */
