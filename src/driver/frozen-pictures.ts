@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { BridgeError } from "../errors.ts";
-import type { Spot } from "../page/isolated/owner-screen.ts";
+import type { Spot } from "../page/overlay/owner-screen.ts";
 import type { Identified } from "../protocol/driver.ts";
 import { logUnexpected } from "../protocol/faults.ts";
 import type { FrozenPicture } from "../protocol/screen.ts";

@@ -1,5 +1,5 @@
 import { BridgeError, ignore } from "../../errors.ts";
-import type { Aim, Receiver } from "../../page/isolated/aim.ts";
+import type { Aim, Receiver } from "../../page/act/aim.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import { GLIDE_MS } from "../../protocol/page.ts";
 import type { Point } from "../../protocol/view.ts";

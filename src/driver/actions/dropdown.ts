@@ -1,5 +1,5 @@
 import { BridgeError } from "../../errors.ts";
-import type { OptionSearch } from "../../page/isolated/dropdown.ts";
+import type { OptionSearch } from "../../page/act/dropdown.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { PageRefusal } from "../tabs/document.ts";
 import { afterwards, movedOn } from "./afterwards.ts";

@@ -1,5 +1,5 @@
 import { BridgeError } from "../../errors.ts";
-import type { Field, FieldKind } from "../../page/isolated/fields.ts";
+import type { Field, FieldKind } from "../../page/act/fields.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
 import { onScreen, showCursor } from "./aiming.ts";
 import { checkPassword } from "./keys.ts";

@@ -1,4 +1,4 @@
-import type { Direction, Scrolled } from "../../page/isolated/scroll.ts";
+import type { Direction, Scrolled } from "../../page/act/scroll.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
 import * as mouse from "../input/mouse.ts";

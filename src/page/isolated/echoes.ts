@@ -1,4 +1,4 @@
-import { childrenOf } from "./dom.ts";
+import { childrenOf } from "../dom/tree.ts";
 
 let given: string[] = [];
 

@@ -1,4 +1,4 @@
-import { census } from "./census.ts";
+import { census } from "../dom/census.ts";
 import { slides } from "./slides.ts";
 
 /** A hidden tab may draw no frames, so a timer stands by. */

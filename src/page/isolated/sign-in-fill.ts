@@ -1,5 +1,5 @@
 import type { SignInForm } from "../../protocol/logins.ts";
-import { findElement, Refusal } from "./dom.ts";
+import { findElement, Refusal } from "../dom/ids.ts";
 import { nextFrame } from "./quiet.ts";
 import { actionOf, signInForm, submitterOf } from "./sign-in-form.ts";
 

@@ -1,8 +1,9 @@
 import type { SignInForm, SignInSurvey } from "../../protocol/logins.ts";
-import { census } from "./census.ts";
-import { nameOf } from "./controls.ts";
-import { childrenOf, closest, holds, idOf } from "./dom.ts";
-import { isPassword } from "./secrets.ts";
+import { census } from "../dom/census.ts";
+import { idOf } from "../dom/ids.ts";
+import { childrenOf, closest, holds } from "../dom/tree.ts";
+import { nameOf } from "../facts/name.ts";
+import { isPassword } from "../facts/secrets.ts";
 
 // Markup decides where it can: `type`, `autocomplete` and the number of fields. Words settle the rest.
 const SIGNS_IN =

@@ -1,0 +1,105 @@
+import { fold } from "../../protocol/view.ts";
+import { census } from "../dom/census.ts";
+import { closest, parentOf } from "../dom/tree.ts";
+
+/** A page with fewer elements than this is simply read whole. */
+const LARGE_PAGE = 3000;
+/** A part with fewer characters than this is read whole if it has the words, so that a row keeps its other cells. */
+const SMALL_PART = 600;
+const LONG_LIST = 50;
+const LABELS = ["aria-label", "title", "alt", "placeholder", "value"];
+const IN_LINE = /^(a|span|b|i|u|s|em|strong|code|kbd|mark|small|sub|sup|abbr|time|label|td|th|br|slot|font|var|samp)$/;
+
+const squeezed = (text: string): string =>
+  (/^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : fold(text)).replace(/[\s|\u200b]+/g, "");
+
+/** Words to look for, without laying anything out. */
+class Needle {
+  private readonly words: string;
+  /** The elements that have the words outside their text, and their ancestors. */
+  private readonly leading = new Set<Element>();
+
+  constructor(typed: string) {
+    this.words = squeezed(typed.replace(/…$/, ""));
+    const quoted = CSS.escape(typed.replace(/…$/, ""));
+    const lead = (start: Element | null) => {
+      for (let one = start; one && !this.leading.has(one); one = parentOf(one)) this.leading.add(one);
+    };
+    for (const root of [document, ...census.roots]) {
+      for (const element of root.querySelectorAll(LABELS.map((name) => `[${name}*="${quoted}" i]`).join()))
+        lead(element);
+      if (root instanceof ShadowRoot && this.isIn(root.textContent)) lead(root.host);
+    }
+    for (const label of census.labels) if (this.isIn(label.textContent)) lead(label.control);
+    for (const field of [...census.inputs, ...census.textInputs])
+      if (this.isIn((field as HTMLInputElement).value ?? "")) lead(field);
+  }
+
+  isIn(text: string): boolean {
+    return text.length >= this.words.length && squeezed(text).includes(this.words);
+  }
+
+  mayBeIn(element: Element, text: string): boolean {
+    return this.leading.has(element) || this.isIn(text);
+  }
+}
+
+/** Spares a search of a large page the parts that cannot match. Reading a row costs a hundred times more than this test. */
+export class Sieve {
+  /** Parts that may match were passed over, since enough had been read. */
+  overflowed = false;
+  private passed = 0;
+  private readonly grids = new Map<Element | null, Set<Element>>();
+  private readonly always = new Set<Element>();
+
+  private constructor(
+    private readonly needle: Needle,
+    private readonly most: number,
+    /** Looked for as well, except in the rows of a long list. */
+    private readonly second?: Needle,
+  ) {
+    const kept = `iframe,frame,object,embed,slot${second ? ",h1,h2,h3,h4,h5,h6,dialog,[role=dialog]" : ""}`;
+    for (const root of [document, ...census.roots])
+      for (const start of root.querySelectorAll(kept))
+        closest(start, (one) => this.always.has(one) || !this.always.add(one));
+  }
+
+  static for(words: string | undefined, most = Number.POSITIVE_INFINITY, second?: string): Sieve | undefined {
+    if (!words || !document.getElementsByTagName("*")[LARGE_PAGE]) return undefined;
+    return new Sieve(new Needle(words), most, second === undefined ? undefined : new Needle(second));
+  }
+
+  /** In a grid without row elements, the cells that are level with one that may match. */
+  private mates(container: Element | null, grid: CSSStyleDeclaration): Set<Element> {
+    let mates = this.grids.get(container);
+    if (mates) return mates;
+    mates = new Set();
+    this.grids.set(container, mates);
+    const [cells, columns] = [[...(container?.children ?? [])], grid.gridTemplateColumns.split(" ").length];
+    if (columns < 2 || cells.length <= LONG_LIST) return mates;
+    for (const [at, cell] of cells.entries()) {
+      if (mates.size / columns > this.most || !this.needle.mayBeIn(cell, cell.textContent)) continue;
+      for (const mate of cells.slice(at - (at % columns), at - (at % columns) + columns)) mates.add(mate);
+    }
+    return mates;
+  }
+
+  /** Whether to pass over a child, to read all of it, or to sift its own children. */
+  judge(element: Element, siblings: number, grid?: CSSStyleDeclaration): "skip" | "read" | "sift" {
+    if (grid && this.mates(element.parentElement, grid).has(element)) return "read";
+    if (this.overflowed && siblings > LONG_LIST) return "skip";
+    if (siblings === 1 || element.childElementCount > LONG_LIST) return "sift";
+    const text = element.textContent;
+    if (text.length > 200_000) return "sift";
+    const found = this.needle.mayBeIn(element, text) || (siblings <= LONG_LIST && this.second?.mayBeIn(element, text));
+    if (!found)
+      return this.always.has(element)
+        ? "sift"
+        : IN_LINE.test(element.localName) && siblings <= LONG_LIST * 4
+          ? "read"
+          : "skip";
+    if (text.length > SMALL_PART && text.replace(/\s+/g, " ").length > SMALL_PART) return "sift";
+    this.overflowed ||= ++this.passed > this.most;
+    return this.overflowed ? "skip" : "read";
+  }
+}

@@ -1,0 +1,96 @@
+import type { Point } from "../../protocol/view.ts";
+
+// A form's fields shadow its properties (`<input name="parentNode">`), so these go through the prototypes.
+const getter = <T>(prototype: object, name: string) => {
+  const get = Object.getOwnPropertyDescriptor(prototype, name)?.get;
+  return (node: Node): T => get?.call(node);
+};
+const parentNode = getter<ParentNode | null>(Node.prototype, "parentNode");
+const childNodes = getter<NodeListOf<ChildNode>>(Node.prototype, "childNodes");
+
+const closedRoots = new WeakMap<Element, ShadowRoot>();
+
+/** An element's shadow root. A closed one is known once the page's world has handed it over, or Chrome has named a frame in it. */
+export const rootOf = (host: Element | null): ShadowRoot | undefined =>
+  (host && (host.shadowRoot ?? closedRoots.get(host))) ?? undefined;
+
+export function noteRoot(root: ShadowRoot): void {
+  closedRoots.set(root.host, root);
+}
+
+/** `assignedSlot` keeps the slots of a closed root to itself. */
+function slotOf(node: Node): HTMLSlotElement | undefined {
+  const slots = closedRoots.get(parentNode(node) as Element)?.querySelectorAll("slot");
+  return slots && [...slots].find((slot) => slot.assignedNodes().includes(node));
+}
+
+/** Parents and children as they are drawn: through shadow roots and slots. */
+export function parentOf(node: Node): Element | null {
+  const parent = (node as Element).assignedSlot ?? slotOf(node) ?? parentNode(node);
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+}
+
+export function childrenOf(element: Element): Iterable<Node> {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length ? assigned : childNodes(rootOf(element) ?? element);
+}
+
+/** The elements and texts below an element as they are drawn, in order. Nothing below an element that `enters` refuses is given. */
+export function* descendants(root: Element, enters: (element: Element) => boolean = () => true): Generator<Node> {
+  const stack = [childrenOf(root)[Symbol.iterator]()];
+  while (stack.length) {
+    const next = stack.at(-1)?.next();
+    if (!next || next.done) stack.pop();
+    else {
+      yield next.value;
+      if (next.value instanceof Element && enters(next.value)) stack.push(childrenOf(next.value)[Symbol.iterator]());
+    }
+  }
+}
+
+export function closest(start: Element | null, test: (element: Element) => unknown): Element | undefined {
+  for (let element = start; element; element = parentOf(element)) if (test(element)) return element;
+  return undefined;
+}
+
+export function holds(outer: Element, inner: Element | null): boolean {
+  return closest(inner, (element) => element === outer) !== undefined;
+}
+
+export function elementAt({ x, y }: Point): Element | null {
+  let hit = document.elementFromPoint(x, y);
+  for (;;) {
+    const inner = rootOf(hit)?.elementFromPoint(x, y);
+    if (!inner || inner === hit) return hit;
+    hit = inner;
+  }
+}
+
+/** What a mouse event is really for. From outside, a closed shadow root shows only its host. */
+export function eventTarget(event: Event): Element | null {
+  const target = event.composedPath()[0] as Element;
+  const closed = closedRoots.has(target) && event instanceof MouseEvent;
+  return closed ? elementAt({ x: event.clientX, y: event.clientY }) : target;
+}
+
+export function focused(): Element | null {
+  let element = document.activeElement;
+  for (;;) {
+    const inner = rootOf(element)?.activeElement;
+    if (!inner) return element;
+    element = inner;
+  }
+}
+
+export const isFrame = (element: Element): boolean =>
+  ["iframe", "frame", "object", "embed"].includes(element.localName);
+
+/** Whether something that is drawn inside an element matches. */
+export function holdsAny(element: Element, selector: string): boolean {
+  for (const node of descendants(
+    element,
+    (one) => one.checkVisibility() || getComputedStyle(one).display === "contents",
+  ))
+    if (node instanceof Element && node.matches(selector) && node.checkVisibility()) return true;
+  return false;
+}

@@ -1,0 +1,109 @@
+import type { Box } from "../../protocol/view.ts";
+import type { Visit } from "../collect/scope.ts";
+import { census } from "../dom/census.ts";
+import { isRow, peersOf } from "./record.ts";
+import { lastWordsBox } from "./sight.ts";
+
+const LANDMARKS = new Map([
+  ["header", "header"],
+  ["banner", "header"],
+  ["nav", "navigation"],
+  ["navigation", "navigation"],
+  ["aside", "sidebar"],
+  ["complementary", "sidebar"],
+  ["footer", "footer"],
+  ["contentinfo", "footer"],
+]);
+
+/** The part of a site's frame that an element is, if it is one. An article's own header is not. */
+export function regionOf(element: Element): string | undefined {
+  const landmark = LANDMARKS.get(element.getAttribute("role") ?? element.localName);
+  const named =
+    landmark ?? /^(?:site-?|page-?|app-?)?(header|sidebar|navbar|footer)$/i.exec(element.id)?.[1]?.toLowerCase();
+  return named && (named === "navigation" || !element.closest("article,section,dialog,[role=dialog],li"))
+    ? named
+    : undefined;
+}
+
+const POPUPS = "dialog,[role=dialog],[role=alertdialog],[role=menu],[role=listbox],:popover-open";
+
+/** A dialog or an open list, which is read whole since the next step is nearly always somewhere in it. */
+export function isPopup(element: Element, cover?: Element): boolean {
+  if (!(element.hasAttribute("role") || census.floating.has(element)) || !element.matches(POPUPS))
+    return element === cover && element.scrollHeight > element.clientHeight && !element.querySelector("main,nav");
+  const floats = (one: Element | null, depth: number): boolean =>
+    one !== null && (census.floating.has(one) || (depth > 0 && floats(one.parentElement, depth - 1)));
+  return floats(element, 3);
+}
+
+/** Whether all of a pane's content is there to be read, and is not too much. A virtual list has only what is near the screen. */
+export function isReadableWhole(pane: Element): boolean {
+  if (pane.scrollHeight <= pane.clientHeight + 4) return true;
+  const end = pane.getBoundingClientRect().top - pane.scrollTop + pane.scrollHeight;
+  return (
+    pane.scrollHeight < innerHeight * 5 &&
+    end - (lastWordsBox(pane)?.bottom ?? end) < 300 &&
+    !census.floating.has(pane.firstElementChild?.firstElementChild as Element)
+  );
+}
+
+/** A menu that is faded out until it is opened. Buttons that merely appear on hover can still be clicked. */
+export function isClosedMenu(element: Element, style: CSSStyleDeclaration): boolean {
+  return (
+    census.floating.has(element) &&
+    element.childElementCount > 0 &&
+    (style.pointerEvents === "none" || element.matches("[role=menu],[role=listbox],ul")) &&
+    !element.matches(":focus-within")
+  );
+}
+
+/** A word that is set letter by letter, each in a box of its own, is still one word. */
+export function isLetter(element: Element, style: CSSStyleDeclaration, box: Box): boolean {
+  const single = (one: Element | null) =>
+    one !== null && !one.firstElementChild && one.textContent.length <= 1 && one.localName === element.localName;
+  if (!single(element) || !(single(element.nextElementSibling) || single(element.previousElementSibling))) return false;
+  const tight =
+    box.right - box.left <= Number.parseFloat(style.fontSize) * 1.1 &&
+    style.paddingLeft === "0px" &&
+    Number.parseFloat(style.marginRight) <= 2;
+  const neighbour = (element.nextElementSibling ?? element.previousElementSibling)?.getBoundingClientRect();
+  const gap = neighbour ? Math.max(neighbour.left - box.right, box.left - neighbour.right) : 0;
+  return tight && gap <= 2 && element.matches("span,div,i,b");
+}
+
+/** The labels of a chart run on, and so does anything that makes no box. A row that makes none is still a row. */
+export function startsLine(element: Element, display: string): boolean {
+  if (display === "contents") return element.childElementCount > 1 && element.localName !== "slot" && isRow(element);
+  return !/^(inline|ruby)/.test(display) && !(element instanceof SVGTextElement);
+}
+
+export const isMenuLayer = (element: Element, position: string, box: Box): boolean =>
+  (position === "absolute" || position === "fixed") && (box.bottom - box.top > 64 || element.matches(POPUPS));
+
+/** An editor's line numbers are no part of its text. */
+export const isGutter = (element: Element): boolean =>
+  /gutter|line-?numbers?\b/i.test(element.getAttribute("class") ?? "") && !/\p{L}/u.test(element.textContent);
+
+/** An editor that draws its own lines leaves an empty one without a line break in it. */
+export const isEmptyLine = (element: Element, box: Box): boolean =>
+  box.bottom - box.top > 4 &&
+  !element.textContent.replace("\u200b", "").trim() &&
+  peersOf(element, 4).some((peer) => peer.textContent.trim() && peer.className === element.className);
+
+/** Whether all that follows a child in normal flow lies below it. */
+export function flowsDown({ style, display }: Visit, child: Element): boolean {
+  if (
+    !/^(block|flow-root|table-row-group)$/.test(display) ||
+    style.columnCount !== "auto" ||
+    style.columnWidth !== "auto"
+  )
+    return false;
+  const { float, position, transform } = getComputedStyle(child);
+  return (
+    float === "none" &&
+    position === "static" &&
+    transform === "none" &&
+    style.writingMode === "horizontal-tb" &&
+    child instanceof HTMLElement
+  );
+}

@@ -1,0 +1,186 @@
+import type { Box } from "../../protocol/view.ts";
+import { census } from "../dom/census.ts";
+import { centre, intersect, overlaps, screenBox } from "../dom/geometry.ts";
+import { boxOf } from "../dom/text-range.ts";
+import { closest, elementAt, holds, parentOf } from "../dom/tree.ts";
+
+const NOWHERE: Box = { left: 0, top: 0, right: 0, bottom: 0 };
+const EVERYWHERE: Box = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
+
+/** The document, less what no scrolling can reach, such as text at `left: -9999px`. */
+export function reachable(): Box {
+  const rightToLeft = getComputedStyle(document.documentElement).direction === "rtl";
+  return { ...EVERYWHERE, top: -scrollY, left: rightToLeft ? EVERYWHERE.left : -scrollX };
+}
+
+/** A box that is smaller than this either way is hiding its content, and not showing a part of it. */
+const SMALLEST_WINDOW = 40;
+
+/** Where the last words in an element are drawn. */
+export function lastWordsBox(element: Element): Box | undefined {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const range = document.createRange();
+  let node = walker.lastChild();
+  for (let tries = 0; node && tries < 40; tries++, node = walker.previousNode()) {
+    range.selectNodeContents(node);
+    const box = node.nodeValue?.trim() ? range.getBoundingClientRect() : undefined;
+    if (box && box.height > 1) return box;
+  }
+  return undefined;
+}
+
+/** Whether a box without scroll bars cuts words off. Script can still scroll it. */
+function clips(element: Element, axis: "x" | "y"): boolean {
+  if (Math.min(element.clientWidth, element.clientHeight) < SMALLEST_WINDOW) return false;
+  if (axis === "y" ? element.scrollTop > 4 : element.scrollLeft > 4) return true;
+  const [words, box] = [lastWordsBox(element), element.getBoundingClientRect()];
+  return words !== undefined && (axis === "y" ? words.top >= box.bottom - 2 : words.left >= box.right - 2);
+}
+
+export function scrolls(element: Element, style = getComputedStyle(element)): { x: boolean; y: boolean } {
+  const moves = (overflow: string, axis: "x" | "y") =>
+    /auto|scroll/.test(overflow) || (overflow === "hidden" && clips(element, axis));
+  return {
+    x: style.overflowX !== "visible" && element.scrollWidth > element.clientWidth + 4 && moves(style.overflowX, "x"),
+    y: style.overflowY !== "visible" && element.scrollHeight > element.clientHeight + 4 && moves(style.overflowY, "y"),
+  };
+}
+
+/** The root's overflow, and often the body's, belongs to the screen. */
+export function isPageBox(element: Element): boolean {
+  const root = document.documentElement;
+  return element === root || (element === document.body && getComputedStyle(root).overflow === "visible");
+}
+
+/** What is left of `clip` for an element's content. With `throughPanes`, what can be scrolled to counts as showing. */
+export function clipWithin(
+  element: Element,
+  style: CSSStyleDeclaration,
+  box: Box,
+  clip: Box,
+  throughPanes: boolean,
+): Box {
+  if (/^rect\([01]px,? [01]px,? [01]px/.test(style.getPropertyValue("clip")) && style.position !== "static")
+    return NOWHERE;
+  if (/^(inset\((50|100)%\)|circle\(0)/.test(style.clipPath)) return NOWHERE;
+  if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display) || isPageBox(element)) return clip;
+  if (throughPanes && overlaps(box, clip) && Object.values(scrolls(element, style)).includes(true))
+    return { ...EVERYWHERE, top: box.top - element.scrollTop, left: box.left - element.scrollLeft };
+  const across = style.overflowX === "visible" ? clip : box;
+  const down = style.overflowY === "visible" ? clip : box;
+  return intersect(clip, { left: across.left, right: across.right, top: down.top, bottom: down.bottom });
+}
+
+export const isClear = (colour: string): boolean => /^rgba\(.*, 0(\.0\d*)?\)$/.test(colour);
+export const channels = (colour: string): number[] => (colour.match(/[\d.]+/g) ?? []).map(Number);
+
+function alike(one: string, other: string): boolean {
+  const [a, b] = [channels(one), channels(other)];
+  return (
+    one.startsWith("rgb") && other.startsWith("rgb(") && b.every((value, at) => Math.abs(value - (a[at] ?? 0)) < 8)
+  );
+}
+
+/** The colour behind an element's content: empty where it is a picture or cannot be told. */
+export function backdrop(style: CSSStyleDeclaration, outer: string): string {
+  if (style.backgroundImage !== "none") return "";
+  return isClear(style.backgroundColor) ? outer : style.backgroundColor;
+}
+
+export function canvasColour(): string {
+  const scheme =
+    document.querySelector("meta[name=color-scheme]") ??
+    getComputedStyle(document.documentElement).colorScheme !== "normal";
+  return scheme || window !== top ? "" : "rgb(255, 255, 255)";
+}
+
+/** Whether a person could read an element's own text. */
+export function legible(element: Element, style: CSSStyleDeclaration, behind: string, visibility = "visible"): boolean {
+  if (style.visibility !== visibility || Number.parseFloat(style.fontSize) < 3) return false;
+  if (Number.parseFloat(style.textIndent) < -900) return false;
+  if (element instanceof SVGElement) return true;
+  if (isClear(style.color)) return !behind;
+  if (!alike(style.color, behind) || style.textShadow !== "none") return true;
+  // Text in its background's colour may still lie over a picture that is no ancestor of it.
+  const { x, y } = centre(element.getBoundingClientRect());
+  const stack = document.elementsFromPoint(x, y);
+  if (!stack.length) return closest(element, (one) => getComputedStyle(one).position !== "static") !== undefined;
+  const decorated = (one: Element) =>
+    ["::before", "::after"].some((part) => getComputedStyle(one, part).position === "absolute");
+  return stack.some((one) => (!holds(one, element) && !holds(element, one)) || decorated(one));
+}
+
+/** A modal dialog, or a backdrop that takes every click meant for the page. */
+export function findCover(): Element | undefined {
+  const screen = screenBox();
+  const fills = (element: Element): boolean => {
+    const { left, top, right, bottom } = intersect(element.getBoundingClientRect(), screen);
+    return right - left > innerWidth * 0.95 && bottom - top > innerHeight * 0.95;
+  };
+  const modal = [...census.floating].findLast((element) => element.matches("dialog:modal"));
+  if (modal) return modal;
+  const walls = [...census.floating].filter((element) => {
+    if (!fills(element)) return false;
+    const style = getComputedStyle(element);
+    return style.position === "fixed" && !(Number(style.zIndex) < 0);
+  });
+  if (!walls.length) return undefined;
+  const hits = [0.03, 0.97].flatMap((x) =>
+    [0.03, 0.5, 0.97].map((y) => elementAt({ x: innerWidth * x, y: innerHeight * y })),
+  );
+  return walls.findLast((wall) => hits.filter((hit) => holds(wall, hit)).length >= 3);
+}
+
+/** Whether a positioned element is drawn over the cover, as a dialog is over a backdrop that is its sibling. */
+export function isOver(cover: Element, element: Element, box: Box): boolean {
+  if (holds(element, cover) || !overlaps(box, screenBox())) return false;
+  const hit = elementAt(centre(intersect(box, screenBox())));
+  return holds(element, hit);
+}
+
+export function isBehind(cover: Element, element: Element): boolean {
+  const above = (one: Element) =>
+    getComputedStyle(one).position !== "static" && isOver(cover, one, one.getBoundingClientRect());
+  return !holds(cover, element) && !closest(element, above);
+}
+
+/** The ancestors of everything that shows although they may not. */
+export function leadingOnScreen(window: Box): Set<Element> {
+  const ancestors = new Set<Element>();
+  const showing = [...census.floating].filter((element) => overlaps(element.getBoundingClientRect(), window));
+  for (const start of [...showing, ...census.live])
+    for (let one: Element | null = start; one && !ancestors.has(one); one = parentOf(one)) ancestors.add(one);
+  return ancestors;
+}
+
+/** What an element's ancestors do to it, for a reading that starts there and not at the top. */
+export function surroundingsOf(element: Element, window: Box): { background: string; clip: Box; mute: boolean } {
+  const ancestors: Element[] = [];
+  for (let one = parentOf(element); one; one = parentOf(one)) ancestors.push(one);
+  let [background, clip, floatClip, mute] = [canvasColour(), window, window, false];
+  for (const one of [...ancestors.reverse(), element]) {
+    const style = getComputedStyle(one);
+    if (style.position === "fixed" || style.position === "absolute")
+      clip = style.position === "fixed" ? window : floatClip;
+    if (one === element) break;
+    background = backdrop(style, background);
+    mute ||= Number(style.opacity) < 0.05;
+    clip = clipWithin(one, style, one.getBoundingClientRect(), clip, true);
+    if (style.position !== "static" || style.transform !== "none") floatClip = clip;
+  }
+  return { background, clip, mute };
+}
+
+/** Whether a person could read this text, for one that is met outside a walk. */
+export function isReadable(node: Text): boolean {
+  const parent = parentOf(node);
+  if (!parent?.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+  const style = getComputedStyle(parent);
+  const { background, clip } = surroundingsOf(parent, reachable());
+  const shown = clipWithin(parent, style, parent.getBoundingClientRect(), clip, true);
+  return overlaps(boxOf(node, 0, node.length), shown) && legible(parent, style, backdrop(style, background));
+}
+
+/** Whether an element is drawn: neither it nor anything around it is hidden or faded out. It may be off screen. */
+export const isVisible = (element: Element): boolean =>
+  element.checkVisibility({ opacityProperty: true, visibilityProperty: true });

@@ -1,0 +1,51 @@
+import { shorten } from "../../text.ts";
+import { closest } from "../dom/tree.ts";
+import { drawnChoice, drawnSwitch, isBusy, looksDisabled } from "./looks.ts";
+import { FIELDS, isEditor } from "./role.ts";
+import { clean, isPassword } from "./secrets.ts";
+
+export function isDisabled(element: Element): boolean {
+  return element.matches(":disabled") || closest(element, (one) => one.ariaDisabled === "true") !== undefined;
+}
+
+export function checkedState(element: Element): string | undefined {
+  if (element instanceof HTMLInputElement && ["checkbox", "radio"].includes(element.type))
+    return element.indeterminate ? "mixed" : element.checked ? "checked" : "unchecked";
+  const state = element.ariaChecked ?? (element.ariaPressed === null ? drawnSwitch(element) : undefined);
+  return { true: "checked", false: "unchecked", mixed: "mixed" }[String(state)];
+}
+
+export function statesOf(element: Element): string[] {
+  const details = element.localName === "summary" ? element.parentElement?.hasAttribute("open") : undefined;
+  const invalid = element.ariaInvalid === "true" || element.matches(":user-invalid");
+  const complaint = invalid && (element as HTMLInputElement).validationMessage;
+  const checked = checkedState(element);
+  const current = element.ariaCurrent !== null && element.ariaCurrent !== "false";
+  const told = checked ?? element.ariaPressed ?? element.ariaSelected ?? element.ariaCurrent ?? element.ariaExpanded;
+  return [
+    isPassword(element) && "password",
+    checked,
+    { true: "expanded", false: "collapsed" }[String(details ?? element.ariaExpanded)],
+    element.ariaPressed === "true" && "pressed",
+    element.ariaSelected === "true" && "selected",
+    current && "current",
+    told === null && !element.matches(FIELDS) && drawnChoice(element),
+    isBusy(element) && "busy",
+    (isDisabled(element) || looksDisabled(element)) && "disabled",
+    element.matches("input[readonly],textarea[readonly]") && "readonly",
+    element.matches(":required") && "required",
+    invalid && (complaint ? `invalid (${shorten(clean(complaint), 80)})` : "invalid"),
+  ].filter((state) => typeof state === "string");
+}
+
+/** A field's whole text. Secret fields give the mask. */
+export function fieldValue(element: Element): string | undefined {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(", ");
+  if (element instanceof HTMLTextAreaElement) return element.value;
+  const isSelect =
+    element.role === "combobox" && !(element instanceof HTMLInputElement) && element.ariaExpanded !== "true";
+  if (isEditor(element) || isSelect) return (element as HTMLElement).innerText.trim();
+  if (!(element instanceof HTMLInputElement)) return element.ariaValueText ?? element.ariaValueNow ?? undefined;
+  if (element.type === "file") return [...(element.files ?? [])].map(({ name }) => name).join(", ");
+  return ["checkbox", "radio", "button", "submit", "reset", "image"].includes(element.type) ? undefined : element.value;
+}
