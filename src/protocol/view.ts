@@ -1,3 +1,4 @@
+import type { SignInForm } from "./logins.ts";
 import type { Fit, Purpose, TargetQuery } from "./target.ts";
 
 /** One line of a view, as a document's script hands it over. */
@@ -84,6 +85,8 @@ export interface Reading {
   unfinished?: boolean;
   covered: false | "wholly" | "partly";
   wantsOwner?: "sign-in form" | "CAPTCHA";
+  /** The form that it wants the owner for. */
+  signIn?: SignInForm;
 }
 
 // Control characters never survive in page text, so a page cannot write a mark.

@@ -64,6 +64,7 @@ export async function withFrames(
     if (result === LATE || !result) return shut("does not answer");
     for (const key of result.away) whole.away.add(key);
     whole.wantsOwner ??= result.wantsOwner;
+    whole.signIn ??= result.signIn;
     whole.canvas ||= result.canvas;
     whole.unfinished ||= result.unfinished;
     whole.restyles = (whole.restyles ?? 0) + (result.restyles ?? 0);

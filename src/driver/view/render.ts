@@ -39,9 +39,9 @@ export function shownLines(call: CallContext, { lines }: WholeReading): Shown[] 
   }));
 }
 
-function advise(call: CallContext, { wantsOwner }: WholeReading): void {
+function advise(call: CallContext, { wantsOwner, signIn }: WholeReading): void {
   call.facts.wantsOwner ??= wantsOwner;
-  const stored = wantsOwner === "sign-in form" && loginAdvice(call.tab);
+  const stored = signIn && loginAdvice(call.tab, signIn);
   if (wantsOwner) call.notes.push(stored || `This shows a ${wantsOwner}. If the task needs it, call mcp_handoff.`);
 }
 

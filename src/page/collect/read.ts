@@ -1,17 +1,16 @@
 import { type Line, MARKS, mark, type Reading, type ReadRequest } from "../../protocol/view.ts";
 import { shorten } from "../../text.ts";
 import { mainScroller } from "../act/scroll.ts";
-import { census } from "../dom/census.ts";
 import { intersect, overlaps, screenBox } from "../dom/geometry.ts";
 import { elementOf, findElement, idOf, Refusal } from "../dom/ids.ts";
 import { findPanels } from "../facts/panels.ts";
 import { isEditor } from "../facts/role.ts";
-import { clean, cleanKeepingLines, isPassword, learnSecrets } from "../facts/secrets.ts";
+import { clean, cleanKeepingLines, learnSecrets } from "../facts/secrets.ts";
 import { findCover, reachable } from "../facts/sight.ts";
 import { editorSurfaces } from "../facts/surfaces.ts";
-import { asksForName } from "../isolated/sign-in-form.ts";
 import { nextReading, reconcile } from "../refs/refs.ts";
 import { rememberNames } from "../refs/target-name.ts";
+import { signInInView } from "../sign-in/in-view.ts";
 import { countRestyles, pushedOut } from "./away.ts";
 import { economise } from "./economy.ts";
 import { matches } from "./find.ts";
@@ -22,7 +21,7 @@ import { markTakenSlots } from "./slots.ts";
 import { candidatesFor } from "./targets.ts";
 import { Walk } from "./walk.ts";
 import { levelOf } from "./within.ts";
-import type { Named, Placed } from "./writer.ts";
+import type { Placed } from "./writer.ts";
 
 /** The margin above and below the screen, in screens. */
 const MARGIN = { above: 0.05, below: 0.25 };
@@ -44,20 +43,6 @@ function section(element: Element): Element[] {
     [one, one.firstElementChild ?? one].some((head) => levelOf(head) && levelOf(head) <= level);
   for (let next = start.nextElementSibling; next && !ends(next); next = next.nextElementSibling) parts.push(next);
   return parts;
-}
-
-function wantsOwner(named: Named[]): Reading["wantsOwner"] {
-  const captcha = /captcha|turnstile|challenges\.cloudflare|arkoselabs/i;
-  const isCaptcha = ({ element, role }: Named) =>
-    role !== "link" &&
-    captcha.test(["src", "title", "name"].map((name) => element.getAttribute(name)).join()) &&
-    !/size=invisible/.test(element.getAttribute("src") ?? "");
-  if (named.some(isCaptcha)) return "CAPTCHA";
-  const asks = ({ element }: Named) => isPassword(element) || element.getAttribute("autocomplete") === "one-time-code";
-  const inputs = named.flatMap(({ element }) => (element instanceof HTMLInputElement ? [element] : []));
-  return named.some(asks) || asksForName([...census.inputs], (input) => inputs.includes(input))
-    ? "sign-in form"
-    : undefined;
 }
 
 /** A line as the driver gets it. */
@@ -111,7 +96,7 @@ function readScreen(request: ReadRequest): Reading {
     ...readingOf(lines.map(bare), cover),
     serial,
     covered: walk.hidSomething && (cover ? ("wholly" as const) : ("partly" as const)),
-    wantsOwner: wantsOwner(named),
+    ...signInInView(named.map(({ element }) => element)),
   };
   if (request.mode === "index") return reading;
   return {

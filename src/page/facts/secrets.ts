@@ -2,7 +2,7 @@ import { MASK, maskCards, maskKnown, namesSecretField } from "../../redact/mask.
 import { maskUrls } from "../../redact/urls.ts";
 import { defuse, printable } from "../../text.ts";
 import { census } from "../dom/census.ts";
-import { givenSecrets } from "../isolated/echoes.ts";
+import { givenSecrets } from "../sign-in/echoes.ts";
 import "../dom/labels.ts";
 
 const native = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value") as PropertyDescriptor;

@@ -19,12 +19,11 @@ import { chooseFocused, describeFocus, focusSelect, spots } from "../overlay/own
 import { drawLabels, removeLabels } from "../overlay/ref-labels.ts";
 import { vouchFor } from "../refs/refs.ts";
 import { targetName } from "../refs/target-name.ts";
+import { signInApi } from "../sign-in/api.ts";
+import { echoes } from "../sign-in/echoes.ts";
 import { nextDownload, watchDownloadLinks } from "./download-queue.ts";
-import { echoes, setGivenSecrets } from "./echoes.ts";
 import { holdInlineFrames, mute, releaseFrames, unmute } from "./inline-frames.ts";
 import { nextFrame, quiet } from "./quiet.ts";
-import { emptySignIn, fillSignIn, submitSignIn } from "./sign-in-fill.ts";
-import { surveySignIn } from "./sign-in-form.ts";
 import { dropSpeculationRules } from "./speculation.ts";
 
 /** The script that runs in an isolated world of every frame. The driver wraps it in a function that takes `channel`. */
@@ -69,11 +68,7 @@ const api = {
   describeFocus,
   focusSelect,
   chooseFocused,
-  surveySignIn,
-  fillSignIn,
-  submitSignIn,
-  emptySignIn,
-  setGivenSecrets,
+  ...signInApi,
   ...inputApi,
   findList,
   readRows,

@@ -1,9 +1,5 @@
 import type { SignInForm, SignInSurvey } from "../../protocol/logins.ts";
-import { census } from "../dom/census.ts";
-import { idOf } from "../dom/ids.ts";
-import { childrenOf, closest, holds } from "../dom/tree.ts";
-import { nameOf } from "../facts/name.ts";
-import { isPassword } from "../facts/secrets.ts";
+import { census, childrenOf, closest, holds, idOf, isPassword, nameOf } from "./page-facts.ts";
 
 // Markup decides where it can: `type`, `autocomplete` and the number of fields. Words settle the rest.
 const SIGNS_IN =

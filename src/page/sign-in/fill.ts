@@ -1,7 +1,6 @@
 import type { SignInForm } from "../../protocol/logins.ts";
-import { findElement, Refusal } from "../dom/ids.ts";
-import { nextFrame } from "./quiet.ts";
-import { actionOf, signInForm, submitterOf } from "./sign-in-form.ts";
+import { findElement, nextFrame, Refusal } from "./page-facts.ts";
+import { actionOf, signInForm, submitterOf } from "./survey.ts";
 
 let submitted = false;
 addEventListener("submit", () => (submitted = true), true);
