@@ -56,6 +56,7 @@ export const CALL_ERRORS = {
   "site-denied": "The owner's rules keep the agent from that site.",
   "stale-ref": "The ref no longer stands for the element that the agent saw.",
   "still-copying": "The file is still on its way to the server.",
+  "still-loading": "The call ran out of time while the page was still loading. The next call goes on waiting.",
   "tab-busy": "The tab did not answer in time.",
   "tab-crashed": "The tab has crashed.",
   "tab-gone": "The tab has been closed or lost.",
@@ -67,6 +68,9 @@ export const CALL_ERRORS = {
   uncertain: "The action may or may not have happened. Look at the page before trying again.",
   "unknown-tool": "There is no such tool.",
   unreadable: "The document is scanned, encrypted or damaged, or took too much time or memory to read.",
+  "write-failed": "The action was done, and the site answered its write with an error status or not at all.",
+  "read-failed":
+    "The site answered a request that the step set off with a server error, so the page may be out of date.",
   "wrong-bridge": "What answers at the tunnel's end is not the paired bridge.",
 } as const;
 

@@ -15,9 +15,9 @@ export type { ToolName } from "../tools/table.ts";
 export type * from "./types.ts";
 
 function resultOf(result: ToolResult): Result {
-  const { sourceId, outcome, code, files, steps, text, nextOffset = null } = result._meta.pikobot;
+  const { sourceId, outcome, code, tab, files, steps, text, nextOffset = null } = result._meta.pikobot;
   const excerpt = text === undefined ? undefined : { text, nextOffset };
-  return { text: textOf(result), outcome, code, sourceId, files, steps, excerpt };
+  return { text: textOf(result), outcome, code, sourceId, tab, files, steps, excerpt };
 }
 
 /**

@@ -56,13 +56,21 @@ class Run {
     return this.result.steps;
   }
 
+  private async batch(actions: Array<{ name: string; input: object }>): Promise<ToolResult> {
+    const { result, options } = this;
+    const tab = options.tab && (result.tab ?? options.tab);
+    const answer = await this.connector.call("browser_batch", { actions, tab }, options.signal, true);
+    result.tab = answer._meta.pikobot.tab ?? result.tab;
+    return answer;
+  }
+
   /** Only a step that is known not to have been sent is ever sent again. */
   async toEnd(): Promise<Failure | undefined> {
     for (let idle = 0; ; ) {
       const actions = nextBatch(this.steps.slice(this.done.length));
-      const answer = await this.connector.call("browser_batch", { actions }, this.options.signal);
+      const answer = await this.batch(actions);
       const { steps = [], code = "", wantsOwner } = answer._meta.pikobot;
-      const stop = steps.findIndex((step) => step.outcome !== "done" || step.code);
+      const stop = steps.findIndex((step) => step.outcome !== "done" || (step.code && step.code !== "still-loading"));
       const stopped = steps[stop];
       this.done.push(...(stopped ? steps.slice(0, stop) : steps));
       idle = stop === 0 ? idle + 1 : 0;
@@ -70,7 +78,7 @@ class Run {
       const resumes = this.steps[this.done.length]?.tool === "browser_sign_in" && stopped?.outcome === "done";
       const goesOn =
         (resumes || stopped?.outcome === "not-sent") &&
-        ["out-of-time", "rate-limited"].includes(code) &&
+        ["out-of-time", "rate-limited", "still-loading"].includes(code) &&
         idle < IDLE_ROUNDS;
       if (!goesOn || stop > 0) this.result.text += `${textOf(answer)}\n`;
       if (stopped && !goesOn) {
@@ -83,6 +91,10 @@ class Run {
       if (lost) return lost;
       if (code === "rate-limited") await sleep(RATE_PAUSE_MS);
       if (this.done.length < this.steps.length) continue;
+      // The last step's request has not had its time yet.
+      const waited =
+        code === "still-loading" ? await this.batch([{ name: "browser_wait_for", input: { time: 0 } }]) : undefined;
+      if (waited?.isError) return failureOf(this.done.length, waited);
       const navigation = unprovenNavigation(this.steps);
       return wantsOwner && navigation ? loginNeeded(navigation, wantsOwner) : undefined;
     }
@@ -114,6 +126,12 @@ class Run {
 export async function runRoutine(connector: Connector, steps: Step[], options: RunOptions): Promise<RunResult> {
   const run = new Run(connector, steps, options);
   const failure = await run.toEnd();
-  const { text, files, steps: ended } = run.result;
-  return { text: text.trimEnd(), files, steps: steps.map((_, at) => ended[at] ?? { outcome: "not-sent" }), failure };
+  const { text, files, tab, steps: ended } = run.result;
+  return {
+    text: text.trimEnd(),
+    files,
+    tab,
+    steps: steps.map((_, at) => ended[at] ?? { outcome: "not-sent" }),
+    failure,
+  };
 }

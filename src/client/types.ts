@@ -9,7 +9,9 @@ export type Action = {
 }[StepTool];
 
 /** What a tool takes. */
-export type Input<Name extends ToolName> = Name extends "browser_batch" ? { actions: Action[] } : Arguments<Name>;
+export type Input<Name extends ToolName> = Name extends "browser_batch"
+  ? { actions: Action[]; tab?: string }
+  : Arguments<Name>;
 
 export interface CallOptions {
   /** A call that has not begun never will, and a batch stops after its current step. */
@@ -24,6 +26,8 @@ export interface Result {
   /** Set where the call failed. */
   code?: string;
   sourceId: string;
+  /** The name of the tab in which the call ended. Any browser tool takes it as `tab`. */
+  tab?: string;
   files: FileInfo[];
   /** From `browser_batch`: how each action ended. */
   steps?: StepResult[];
@@ -41,12 +45,16 @@ export interface RunOptions extends CallOptions {
   values?: Record<string, string>;
   /** A folder that also gets each file, under the site's name for it. */
   to?: string;
+  /** The tab to run in, or `"new"` for one of its own. By default it is the current one. */
+  tab?: string;
 }
 
 export interface RunResult {
   text: string;
   steps: StepResult[];
   files: SavedFile[];
+  /** The name of the tab in which it ended. */
+  tab?: string;
   /** Set where the routine did not run to its end. `step` counts from 1. */
   failure?: { step: number; code: string; message: string };
 }

@@ -106,11 +106,11 @@ export class Connector {
     this.current?.client.close();
   }
 
-  async call(tool: string, given: unknown, cancelled?: AbortSignal): Promise<ToolResult> {
-    return withEveryStep(await this.answer(tool, given, cancelled), tool, given);
+  async call(tool: string, given: unknown, cancelled?: AbortSignal, routine?: boolean): Promise<ToolResult> {
+    return withEveryStep(await this.answer(tool, given, cancelled, routine), tool, given);
   }
 
-  private async answer(tool: string, given: unknown, cancelled?: AbortSignal): Promise<ToolResult> {
+  private async answer(tool: string, given: unknown, cancelled?: AbortSignal, routine?: boolean): Promise<ToolResult> {
     const sourceId = newSourceId();
     try {
       // Which sets are on is for the desktop to say.
@@ -121,13 +121,18 @@ export class Connector {
       if (call.tool === "mcp_artifact_read") call.args.sourceId = (await this.source(call.args)).sourceId;
       if (call.tool === "browser_batch")
         call.args.actions = parseSteps(call.args.actions).map(({ tool, args }) => ({ name: tool, input: args }));
-      return await this.send(sourceId, call, cancelled);
+      return await this.send(sourceId, call, cancelled, routine);
     } catch (error) {
       return failure(sourceId, "not-sent", error);
     }
   }
 
-  private async send(sourceId: string, call: ToolCall, cancelled?: AbortSignal): Promise<ToolResult> {
+  private async send(
+    sourceId: string,
+    call: ToolCall,
+    cancelled?: AbortSignal,
+    routine?: boolean,
+  ): Promise<ToolResult> {
     const startedAt = performance.now();
     const { tool } = call;
     const { bridgeId } = this.instance.entry(this.name).pairing;
@@ -167,6 +172,7 @@ export class Connector {
           lease: receipt.lease,
           session: this.options.session,
           after: this.latest,
+          routine,
           ...call,
         } as const;
         this.latest = sourceId;

@@ -1,6 +1,7 @@
 import type { AgentState, BridgeMethods, DriverState } from "../protocol/driver.ts";
 import type { Remote } from "../protocol/rpc.ts";
 import { Hosts } from "./network/hosts.ts";
+import { LongPolls } from "./network/long-polls.ts";
 import type { Tracer } from "./tracer.ts";
 import type { Transport } from "./transport/transport.ts";
 
@@ -10,6 +11,7 @@ export const REVOKED: AgentState = { readOnly: true, sites: [], paused: true, ta
 /** What every part of the driver shares. */
 export class DriverContext {
   readonly hosts = new Hosts();
+  readonly longPolls = new LongPolls();
   private readonly nextRefs = new Map<string, number>();
   /** The ids of the files that are being written, in all tabs. */
   readonly transfers = new Set<string>();

@@ -10,7 +10,7 @@ import { ConsoleScreen } from "./console-screen.ts";
 import type { DriverContext } from "./context.ts";
 import { Tabs } from "./tabs/tabs.ts";
 
-/** Runs the bridge's calls, each caller's in order and each tab's one at a time. */
+/** Runs the bridge's calls, each tab's one at a time and in order. */
 export class Driver {
   private readonly tabs: Tabs;
   private readonly clients: ClientSessions;
@@ -33,6 +33,7 @@ export class Driver {
       configure: (state) => this.configure(state),
       call: (request) => this.call(request),
       cancel: (sourceId) => this.running.get(sourceId)?.cancel(),
+      endBatch: (sourceId) => this.clients.leave(sourceId),
       forget: (agent) => {
         this.clients.forget(agent);
         this.tabs.forget(agent);
@@ -47,6 +48,11 @@ export class Driver {
       freeze: (target) => screen.freeze(target),
       identify: (frozen, points, firstRefs) => screen.frozen.identify(frozen, points, firstRefs),
     };
+  }
+
+  /** The connection to the browser has ended. */
+  close(): void {
+    this.tabs.loseAll();
   }
 
   async letGo(): Promise<void> {
@@ -83,7 +89,7 @@ export class Driver {
     this.running.set(request.sourceId, call);
     let failure: unknown;
     try {
-      const run = call.client.queue.run(() => runCall(call, (tab) => screen.noteActive(tab)));
+      const run = runCall(call, (tab) => screen.noteActive(tab));
       if ((await within(request.budgetMs + 500, run)) === LATE) {
         call.cancel();
         throw new BridgeError("tab-busy", "The tab did not finish in time.", "Look at it before going on.");
@@ -92,7 +98,9 @@ export class Driver {
       failure = error;
     }
     this.running.delete(request.sourceId);
+    call.step.end();
     const report = reportOf(call, failure);
+    if (!request.batch) this.clients.leave(request.sourceId);
     screen.refresh();
     context.tracer.note({ kind: "call", name: request.tool, result: report.error?.code ?? report.outcome }, startedAt);
     return report;

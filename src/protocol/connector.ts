@@ -29,6 +29,7 @@ export const connectorRequestSchema = z.discriminatedUnion("op", [
     session: session.optional(),
     /** An earlier call that is still unanswered. It travels on another connection, and must not be overtaken. */
     after: sourceId.optional(),
+    routine: z.boolean().optional(),
     tool: z.string(),
     args: z.unknown().optional(),
   }),

@@ -55,8 +55,15 @@ export interface DriverCall {
   uploads?: UploadedFile[];
   /** Where the agent was after its last call, which an earlier driver may have run. */
   lastPage?: string;
-  /** The call is a step of a batch, so a target that is given by name is waited for. */
+  /** The name of the tab that the call is for, and of the one in which the step before it ended. */
+  tab?: string;
+  lastTab?: string;
+  /** The call belongs to a batch, whose calls keep their place in a tab until `endBatch`. */
+  batch?: boolean;
+  /** It is a step of a batch, so more may follow from what it leaves. */
   step?: boolean;
+  /** It belongs to a routine, which expects its names and so waits for them. */
+  routine?: boolean;
   /** `none` shows no view and keeps the last one as the baseline, so that the changes of several steps add up. */
   render?: "none";
 }
@@ -81,8 +88,14 @@ export interface Report {
   nextRef: number;
   /** What the call did, such as `Click · Pay`. It holds a control's name, and never typed text. */
   action?: string;
-  /** Why no further step should follow: a dialog is open, a write is held or was refused, or the call did only a part. */
-  halted?: "dialog" | "held" | "unfinished";
+  /** The name of the tab in which the call ended, and whether its agent has others. */
+  tab?: string;
+  severalTabs?: boolean;
+  /**
+   * Why no further step should follow: a dialog is open, a write is held or was refused, the call did only a part, the
+   * page has not answered (in all the time that it gets, or only in the call's), a read failed, or a sign-in is asked for.
+   */
+  halted?: "dialog" | "held" | "unfinished" | "overdue" | "loading" | "read-failed" | "sign-in";
   /** What the view shows that only the owner can get past, such as a sign-in form. */
   wantsOwner?: string;
   targets?: TargetNames;
@@ -146,6 +159,7 @@ export interface DriverMethods {
   call(call: DriverCall): Promise<Report>;
   /** A call that has not started never will. */
   cancel(sourceId: string): void;
+  endBatch(sourceId: string): Promise<void>;
   /** Leaves nothing of a revoked agent for a later one of the same name. */
   forget(agent: string): void;
   tabs(): Promise<TabInfo[]>;

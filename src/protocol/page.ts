@@ -12,10 +12,52 @@ export type Signal =
 export const NOTICE_BINDING = "pikobotNotice";
 export type PageQuestion = `socket ${string}` | "service-worker -";
 export type PageNotice =
-  "print" | "clipboard" | "app-link" | "popup" | `${PageQuestion} ${number}` | `request ${string} ${string}`;
-export type Timer = "interval" | "timeout";
-/** What is known in the page about a write: the timer that made it, or that it fails if it is redirected. */
-export type RequestHint = Timer | "no-redirect";
+  | "print"
+  | "clipboard"
+  | "app-link"
+  | "popup"
+  | `${PageQuestion} ${number}`
+  | `cause ${string}`
+  | `request ${string} ${string}`
+  | `${"unheard" | "stream"} ${string}`;
+/**
+ * What is known in the page about a request: a timer made it, it fails if it is redirected, the page makes no use of
+ * its answer, or the page reads that answer bit by bit.
+ */
+export type RequestHint = "timer" | "no-redirect" | "unheard" | "stream";
+
+/** Asks whether a step's timer is pending. `upTo` has the longest delay that counts, by what the timer began with. */
+export interface TimerQuestion {
+  upTo: Record<"load" | "input" | "edit" | "unknown", number>;
+  /** Also counts those of a kind that has been seen to do nothing. */
+  evenIdle?: boolean;
+}
+
+/**
+ * How much hangs on a page's being at rest: only the view that is returned, a further action, or something that is
+ * looked for and not there yet.
+ */
+export type Stake = "view" | "action" | "search";
+/** Why a page is not at rest, as only the page can tell: it is drawing, a timer is pending, or it says that it is busy. */
+export type Unrest = "motion" | "timer" | "marker";
+
+export interface RestRequest {
+  ms: number;
+  stake: Stake;
+  /** What has had its time. */
+  ignored: Unrest[];
+  /** There will be no further request, so the page is read even if it is not at rest. */
+  over?: boolean;
+}
+
+export interface Rest {
+  unrest?: Unrest;
+  /** Whether anything has changed in the document since the input. */
+  changed: boolean;
+  /** Whether the page says that it is busy, also where that is no longer waited for. */
+  marked: boolean;
+}
+
 /** The driver says at once that it has heard a question of the page's world, and answers when it can. */
 export type Reply = "heard" | "yes" | "no";
 

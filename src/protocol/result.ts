@@ -42,6 +42,8 @@ export const resultSchema = z.object({
       outcome: outcomeSchema,
       files: z.array(fileSchema),
       code: z.string().optional(),
+      /** The name of the tab in which a browser call ended. */
+      tab: z.string().optional(),
       /** From `mcp_artifact_read`: the page of text exactly as the file has it, and where the next one starts. */
       text: z.string().optional(),
       nextOffset: z.int().nullable().optional(),

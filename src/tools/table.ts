@@ -13,15 +13,27 @@ export type ToolSet = (typeof TOOL_SETS)[number];
  */
 export type Effect = "records" | "look" | "move" | "press" | "input";
 
-function tool<Shape extends z.ZodRawShape>(set: ToolSet, effect: Effect, description: string, shape: Shape) {
-  let schema: z.ZodObject<Shape, z.core.$strict> | undefined;
+const tab = z.string().max(40).optional();
+
+function tool<Shape extends z.ZodRawShape, Does extends Effect>(
+  set: ToolSet,
+  effect: Does,
+  description: string,
+  shape: Shape,
+) {
+  // Whatever reaches the browser may name its tab.
+  const whole = (effect === "records" ? shape : { ...shape, tab }) as Does extends "records"
+    ? Shape
+    : Shape & { tab: typeof tab };
+  const make = () => z.strictObject(whole);
+  let schema: ReturnType<typeof make> | undefined;
   return {
     set,
-    effect,
+    effect: effect as Effect,
     description,
     /** Made when it is first used, since a command uses one. */
     get schema() {
-      return (schema ??= z.strictObject(shape));
+      return (schema ??= make());
     },
   };
 }
@@ -129,11 +141,16 @@ export const TOOLS = {
     accept: z.boolean(),
     promptText: text.optional(),
   }),
-  browser_tabs: tool("core", "move", "List, open, select or close your tabs.", {
-    action: z.enum(["list", "new", "close", "select"]),
-    index: offset,
-    url: z.string().max(8192).optional(),
-  }),
+  browser_tabs: tool(
+    "core",
+    "move",
+    "List, open, select or close your tabs. A subagent opens its own, and passes its name as tab to every tool.",
+    {
+      action: z.enum(["list", "new", "close", "select"]),
+      index: offset,
+      url: z.string().max(8192).optional(),
+    },
+  ),
   browser_take_screenshot: tool(
     "core",
     "look",

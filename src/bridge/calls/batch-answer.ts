@@ -32,6 +32,8 @@ export function answerFor(steps: Step[], reports: Report[], stop?: Stop, look?: 
     error: stop && { code: stop.code, message: `Step ${reports.length} of ${count}: ${stop.message}` },
     notes: [...reports.map(line), ...unsent, ...(look?.notes ?? [])],
     page: [...reports.flatMap(({ page }, at) => headed(`step ${at + 1}`, page)), ...headed("now", look?.page)],
+    tab: (look ?? reports.findLast(({ tab }) => tab))?.tab,
+    severalTabs: (look ?? reports.at(-1))?.severalTabs,
     wantsOwner: (look ?? reports.at(-1))?.wantsOwner,
   };
 }

@@ -33,6 +33,13 @@ const HALTS: Record<NonNullable<Report["halted"]>, Stop> = {
   },
   held: { code: "approval-needed", message: "Its request is held for the owner, or was refused. Do not repeat it." },
   unfinished: { code: "out-of-time", message: "It did not finish in time. Send it again to go on from there." },
+  overdue: { code: "timeout", message: "The page has not answered it in time. Look at the page before going on." },
+  loading: {
+    code: "still-loading",
+    message: "The page is still loading. Send the steps after it, which wait for that.",
+  },
+  "read-failed": { code: "read-failed", message: "The site failed to answer it, so the page may be out of date." },
+  "sign-in": { code: "login-needed", message: "A sign-in stopped it, so its file lacks rows." },
 };
 
 /** A step that answers with what it read, and not with a view of what it did. */
@@ -46,6 +53,8 @@ export class Batch {
     private readonly parts: BatchParts,
     private readonly running: Running,
     private readonly steps: Step[],
+    /** The tab in which it begins, where that is not the current one. */
+    private readonly tab?: string,
   ) {}
 
   async run(): Promise<Answer> {
@@ -90,11 +99,16 @@ export class Batch {
     const act = async () => {
       parseCall(step.tool, step.args, grantOf(store, agent).tools, agent);
       const shows = reads(step) || index === steps.length - 1;
-      return browserCalls.act(running, step, { step: true, render: shows ? undefined : "none" });
+      return browserCalls.act(running, step, { ...this.place, step: true, render: shows ? undefined : "none" });
     };
     const report = await act().catch(refused);
     audit.ended(running, step.tool, { outcome: report.outcome, code: report.error?.code }, report);
     return report;
+  }
+
+  private get place(): { batch: true; tab?: string; lastTab?: string } {
+    const { reports, tab } = this;
+    return { batch: true, tab: reports.length ? undefined : tab, lastTab: reports.at(-1)?.tab };
   }
 
   private checkTime({ tool, args }: Step): void {
@@ -117,7 +131,7 @@ export class Batch {
     const acted = ran.findLastIndex((step, at) => !reads(step) && reports[at]?.outcome !== "not-sent");
     const seen = ran.findLastIndex(({ tool, args }) => tool === "browser_snapshot" && (args.mode ?? "view") === "view");
     if (acted <= seen && stop?.code !== "not-found") return undefined;
-    const look = await this.parts.browserCalls.look(this.running).catch(ignore);
+    const look = await this.parts.browserCalls.look(this.running, this.place).catch(ignore);
     return look?.error ? undefined : look;
   }
 }

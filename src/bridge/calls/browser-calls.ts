@@ -24,7 +24,7 @@ interface Parts extends ComposeParts {
   toolApprovals: ToolApprovals;
 }
 
-type Manner = Pick<DriverCall, "render" | "step">;
+type Manner = Pick<DriverCall, "render" | "step" | "batch" | "tab" | "lastTab">;
 
 /** Takes parsed calls to the driver, and makes their reports into results. */
 export class BrowserCalls {
@@ -34,11 +34,11 @@ export class BrowserCalls {
     this.history = new StepHistory(parts.store);
   }
 
-  begin({ sourceId, agent, session }: Caller, cancelled: AbortSignal): Running {
+  begin({ sourceId, agent, session, routine }: Caller & { routine?: boolean }, cancelled: AbortSignal): Running {
     const { supervisor } = this.parts;
     cancelled.addEventListener("abort", () => supervisor.tell((driver) => driver.cancel(sourceId)));
     const [deadline, pauses] = [performance.now() + CALL_MS, supervisor.pausesOf(agent)];
-    return { sourceId, agent, session, deadline, pauses, cancelled };
+    return { sourceId, agent, session, deadline, pauses, cancelled, routine };
   }
 
   /** Throws only where the step was not sent. */
@@ -70,15 +70,20 @@ export class BrowserCalls {
   }
 
   /** What has changed on screen since the caller last saw it. */
-  look(running: Running): Promise<Report> {
-    return this.send(running, { tool: "browser_wait_for", args: { time: 0 } });
+  look(running: Running, manner: Manner): Promise<Report> {
+    return this.send(running, { tool: "browser_wait_for", args: { time: 0 } }, manner);
+  }
+
+  endBatch({ sourceId }: Running): void {
+    this.parts.supervisor.tell((driver) => driver.endBatch(sourceId));
   }
 
   private async send(running: Running, step: Step, more: Partial<DriverCall> = {}): Promise<Report> {
     const { store, supervisor, sessions } = this.parts;
-    const { sourceId, agent, session, pauses, deadline, cancelled } = running;
+    const { sourceId, agent, session, pauses, deadline, cancelled, routine } = running;
     const report = await supervisor.call(() => {
       checkWanted(store, agent, cancelled);
+      running.onSent?.();
       const [firstRef, liveSessions, budgetMs] = [
         store.nextRef(agent),
         sessions.live(agent),
@@ -87,6 +92,8 @@ export class BrowserCalls {
       return {
         ...step,
         ...more,
+        tab: step.args.tab ?? more.tab,
+        routine,
         sourceId,
         agent,
         session,

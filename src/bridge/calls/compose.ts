@@ -13,7 +13,7 @@ import {
 } from "../../protocol/result.ts";
 import { maskKnown } from "../../redact/mask.ts";
 import { defuse, printable, size } from "../../text.ts";
-import type { Inbox } from "../files/inbox.ts";
+import type { Addressed, Inbox } from "../files/inbox.ts";
 import { takeNote } from "../owner/pausing.ts";
 import type { Store } from "../state/store.ts";
 import type { LiveSessions } from "./live-sessions.ts";
@@ -37,10 +37,14 @@ export interface Running extends Caller {
   /** The agent's count of pauses when the call arrived. A pause ends it, even one that is over by the next step. */
   pauses: number;
   cancelled: AbortSignal;
+  routine?: boolean;
+  /** Called when the driver is given a step. */
+  onSent?(): void;
 }
 
 /** What a call, or all the steps of a batch, came to. */
-export interface Answer extends Pick<Report, "outcome" | "error" | "notes" | "page" | "wantsOwner"> {
+export interface Answer
+  extends Pick<Report, "outcome" | "error" | "notes" | "page" | "wantsOwner" | "tab" | "severalTabs"> {
   steps?: StepResult[];
 }
 
@@ -61,13 +65,17 @@ function resumeNotes(store: Store, agent: string): string[] {
 export function compose(
   { store, inbox, cache, sessions }: ComposeParts,
   { sourceId, agent, session }: Caller,
-  { outcome, error, steps, ...report }: Answer,
+  { outcome, error, steps, tab, severalTabs, ...report }: Answer,
   everything = false,
 ): ToolResult {
   const hide = (text: string) => maskKnown(printable(text), store.secrets());
-  const elsewhere = everything ? [] : sessions.live(agent).filter((other) => other !== session);
+  const others = sessions.live(agent).filter((other) => other !== session);
+  // What another process, or a call that is running beside this one, has asked for is left to it.
+  const isElsewhere = (item: Addressed) =>
+    (!everything && others.includes(item.session ?? "")) ||
+    (item.sourceId !== sourceId && sessions.isRunning(item.sourceId));
   const delivers = !error || (steps?.[0]?.outcome === "done" && error.code !== "paused");
-  const { taken, left } = inbox.take(agent, delivers ? store.settings.maxFilesPerResult : 0, elsewhere);
+  const { taken, left } = inbox.take(agent, delivers ? store.settings.maxFilesPerResult : 0, isElsewhere);
   const notes = [...report.notes, ...resumeNotes(store, agent)];
   const page = [...report.page];
   const files: FileInfo[] = [];
@@ -92,8 +100,9 @@ export function compose(
     if (info.file.startsWith("download")) page.push(`Downloaded: ${defuse(JSON.stringify(info.name))}, ${info.mime}`);
   }
   if (left) notes.push(`${left} more file(s) have arrived. Get them with mcp_status.`);
-  const pending = inbox.pending(agent, elsewhere);
+  const pending = inbox.pending(agent, isElsewhere);
   notes.push(...pending);
+  if (tab && severalTabs && !notes.some((note) => note.includes(`"${tab}"`))) notes.push(`tab ${tab}`);
 
   const body = hide([page.length ? fence(page.join("\n")) : "", ...notes].filter(Boolean).join("\n"));
   const result = error
@@ -102,6 +111,6 @@ export function compose(
   result.content.push(...images);
   const [pendingFiles, lostFiles] = [left + pending.length || undefined, lost || undefined];
   const wantsOwner = steps && report.wantsOwner;
-  Object.assign(result._meta.pikobot, { outcome, files, steps, wantsOwner, pendingFiles, lostFiles });
+  Object.assign(result._meta.pikobot, { outcome, tab, files, steps, wantsOwner, pendingFiles, lostFiles });
   return result;
 }

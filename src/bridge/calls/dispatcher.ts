@@ -31,6 +31,7 @@ export interface Incoming extends Caller {
   tool: string;
   args?: unknown;
   lease?: string;
+  routine?: boolean;
 }
 
 /** A call's result, and what the audit keeps of it. */
@@ -44,7 +45,7 @@ const isBrowserCall = (call: ToolCall): call is ToolCall<BrowserTool> => TOOLS[c
 /** The one way from an agent's request to the browser. */
 export class Dispatcher {
   private readonly running = new Map<string, AbortController>();
-  /** Each caller's latest batch. Its later calls wait for that, or they would run between the steps. */
+  /** Until each caller's latest batch has reached the driver, which keeps the order from there, its later calls wait. */
   private readonly batches = new Map<string, Promise<void>>();
   private readonly audit: CallAudit;
 
@@ -101,10 +102,12 @@ export class Dispatcher {
 
     const running = browserCalls.begin(incoming, cancelled);
     const caller = `${agent} ${session}`;
-    if (call.tool === "browser_batch") return { result: await this.runBatch(running, call, caller) };
-    await this.batches.get(caller);
-    const report = await browserCalls.act(running, call);
-    return { result: await browserCalls.conclude(running, report, call), trail: report };
+    return recordTools.sessions.during(incoming.sourceId, async () => {
+      if (call.tool === "browser_batch") return { result: await this.runBatch(running, call, caller) };
+      await this.batches.get(caller);
+      const report = await browserCalls.act(running, call);
+      return { result: await browserCalls.conclude(running, report, call), trail: report };
+    });
   }
 
   private async runBatch(running: Running, call: ToolCall<"browser_batch">, caller: string): Promise<ToolResult> {
@@ -115,10 +118,16 @@ export class Dispatcher {
     try {
       await earlier;
       await browserCalls.approve(running, call);
-      const answer = await new Batch({ ...this.parts, audit: this.audit }, running, steps).run();
+      const answer = await new Batch(
+        { ...this.parts, audit: this.audit },
+        { ...running, onSent: over.resolve },
+        steps,
+        call.args.tab,
+      ).run();
       return await browserCalls.conclude(running, answer, steps.at(-1));
     } finally {
       over.resolve();
+      browserCalls.endBatch(running);
       if (this.batches.get(caller) === over.promise) this.batches.delete(caller);
     }
   }

@@ -28,7 +28,9 @@ export class StepHistory {
   add(agent: string, { tool, args }: Step, targets: TargetNames = { names: {}, secret: [] }): void {
     if (LOOKING_AROUND.includes(tool) || ("action" in args && args.action === "list")) return;
     const steps = this.agents.get(agent) ?? [];
-    steps.push({ name: tool, input: this.recorded(args, targets), at: Date.now() });
+    // A tab's name means nothing in a later run.
+    const { tab: _, ...input } = args;
+    steps.push({ name: tool, input: this.recorded(input, targets), at: Date.now() });
     this.agents.set(agent, steps.slice(-STEPS_REMEMBERED));
   }
 

@@ -2,9 +2,19 @@ import { HEARTBEAT_MS } from "../../protocol/connector.ts";
 
 const SESSIONS_KEPT = 1000;
 
-/** Which `mcp stdio` processes are alive, by their heartbeats. */
+/** Which `mcp stdio` processes are alive, by their heartbeats, and which browser calls are running. */
 export class LiveSessions {
   private readonly seen = new Map<string, { agent: string; session: string; at: number }>();
+  private readonly running = new Set<string>();
+
+  async during<T>(sourceId: string, call: () => Promise<T>): Promise<T> {
+    this.running.add(sourceId);
+    return call().finally(() => this.running.delete(sourceId));
+  }
+
+  isRunning(sourceId = ""): boolean {
+    return this.running.has(sourceId);
+  }
 
   touch(agent: string, session = ""): void {
     if (!session) return;

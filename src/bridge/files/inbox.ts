@@ -27,6 +27,8 @@ export interface Item {
   done?(): void;
 }
 
+export type Addressed = Pick<Item, "session" | "sourceId">;
+
 const ITEMS_PER_AGENT = 300;
 
 /** Files that are on their way, and whatever has arrived since an agent's last result. */
@@ -121,20 +123,18 @@ export class Inbox {
     this.items = this.items.filter((item) => item.agent !== agent);
   }
 
-  pending(agent: string, elsewhere: string[] = []): string[] {
+  pending(agent: string, isElsewhere: (item: Addressed) => boolean = () => false): string[] {
     return [...this.moving.values()]
-      .filter(
-        (transfer) => transfer.agent === agent && transfer.kind === "download" && !elsewhere.includes(transfer.session),
-      )
+      .filter((transfer) => transfer.agent === agent && transfer.kind === "download" && !isElsewhere(transfer))
       .map(
         ({ bytes, expectedBytes }) =>
           `A download is pending: ${size(bytes)}${expectedBytes ? ` of ${size(expectedBytes)}` : " so far"}. Wait for it with mcp_status.`,
       );
   }
 
-  /** Removes and returns an agent's items, with at most `files` files. Those for the `elsewhere` callers stay. */
-  take(agent: string, files: number, elsewhere: string[]): { taken: Item[]; left: number } {
-    const due = this.items.filter((item) => item.agent === agent && !elsewhere.includes(item.session ?? ""));
+  /** Removes and returns an agent's items, with at most `files` files. Those for another caller stay. */
+  take(agent: string, files: number, isElsewhere: (item: Addressed) => boolean): { taken: Item[]; left: number } {
+    const due = this.items.filter((item) => item.agent === agent && !isElsewhere(item));
     const late = due.filter(({ artifact }) => artifact).slice(files);
     const taken = due.filter((item) => !late.includes(item));
     this.items = this.items.filter((item) => !taken.includes(item));

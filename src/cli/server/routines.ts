@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { connect } from "../../client/index.ts";
 import { badRoutine } from "../../client/routine.ts";
-import type { Action } from "../../client/types.ts";
+import type { Action, Browser, RunOptions, RunResult } from "../../client/types.ts";
 import { receivedCode } from "../../error-codes.ts";
 import { BridgeError, codeOf, messageOf, misuse } from "../../errors.ts";
 import { historySchema, STEPS_REMEMBERED } from "../../protocol/connector.ts";
@@ -50,6 +50,14 @@ async function routineIn(file: string): Promise<{ actions: Action[] }> {
   }
 }
 
+/** A routine that opens no page first is meant for the one that is open. After a failure its tab stays, to be looked at. */
+async function runInOwnTab(browser: Browser, routine: { actions: Action[] }, options: RunOptions): Promise<RunResult> {
+  const opensPage = /^\s*(browser_)?navigate\s*$/.test(routine?.actions?.[0]?.name ?? "");
+  const result = await browser.run(routine, { ...options, tab: opensPage ? "new" : undefined });
+  if (opensPage && result.tab && !result.failure) await browser.call("browser_close", { tab: result.tab });
+  return result;
+}
+
 export async function run({ args: [name, file = ""], options }: Invocation<{ set?: string[]; to?: string }>) {
   const [values, routine] = [valuesOf(options.set), await routineIn(file)];
   const browser = await connect({ name, instance: instancePath(options) });
@@ -57,7 +65,9 @@ export async function run({ args: [name, file = ""], options }: Invocation<{ set
   if (options.to) fs.mkdirSync(absolute(options.to), { recursive: true });
   const stop = new AbortController();
   process.once("SIGINT", () => stop.abort()).once("SIGTERM", () => stop.abort());
-  const result = await browser.run(routine, { values, to: options.to, signal: stop.signal }).finally(browser.close);
+  const result = await runInOwnTab(browser, routine, { values, to: options.to, signal: stop.signal }).finally(
+    browser.close,
+  );
   if (options.json) printJson(result);
   else print([result.text, ...result.files.map(({ path }) => `Saved ${path}`)].join("\n"));
   if (!result.failure) return;

@@ -8,6 +8,7 @@ import { sleep, within } from "../../waiting.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
 import type { Doc, Frame } from "../tabs/document.ts";
 import type { Tab } from "../tabs/tab.ts";
+import { drawn } from "../wait/steps.ts";
 
 /** A frame that does not answer holds nothing else up for longer. */
 const LOCATE_MS = 1500;
@@ -32,7 +33,7 @@ export async function aimAt(call: CallContext, { doc, id, vouched }: Target, pre
     });
     const aim = await aiming;
     // Chrome routes a click into a cross-site frame by what it drew last.
-    if (doc.frame.owner && aim.scrolled) await call.ask((await call.top()).call("settle", 100));
+    if (doc.frame.owner && aim.scrolled) await drawn(call, await call.top());
     const point = await call.ask(onScreen(doc, aim)).catch((error) => (centred ? Promise.reject(error) : undefined));
     if (!point) continue;
     // The element may be wrapped around a frame, which would get the click.

@@ -5,6 +5,7 @@ import { sleep } from "../../waiting.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
 import { between, Drag } from "../input/mouse.ts";
 import type { Doc } from "../tabs/document.ts";
+import { drawn } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
 import { aimAt, onScreen, showCursor } from "./aiming.ts";
 import { checkPoint } from "./pointer.ts";
@@ -23,17 +24,17 @@ async function dragFrom(call: CallContext, doc: Doc, from: Point, to: Point, fin
     const follow = async (points: Point[]) => {
       for (const point of points) if (!over.aborted) await drag.moveTo(point);
     };
-    await Promise.all([sleep(HOLD_MS), call.ask(doc.call("settle", 700))]);
+    await Promise.all([sleep(HOLD_MS), drawn(call, doc)]);
     const share = Math.min(1, NUDGE / (Math.hypot(to.x - from.x, to.y - from.y) || 1));
     await follow(between(from, { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }, 3));
-    await call.ask(doc.call("settle", 200));
+    await drawn(call, doc);
     const end = (await findEnd?.()) ?? to;
     // What a native drag passes over may make room for it, and so move the end.
     await follow(between(drag.at, end, drag.native ? 1 : 6));
     await sleep(DWELL_MS);
     await follow([end]);
     // A busy page has had less of that time than we have.
-    await call.ask(doc.call("settle", 200));
+    await drawn(call, doc);
   };
   await call.send((over) => Drag.run(call.tab, from, (drag) => moves(drag, over), over));
 }

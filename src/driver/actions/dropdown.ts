@@ -2,28 +2,27 @@ import { BridgeError } from "../../errors.ts";
 import type { OptionSearch } from "../../page/act/dropdown.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { PageRefusal } from "../tabs/document.ts";
+import { MOMENT_MS } from "../wait/durations.ts";
+import { answered, drawn, lookFor } from "../wait/steps.ts";
 import { afterwards, movedOn } from "./afterwards.ts";
 import { approach, type FieldTarget, inspect } from "./field.ts";
 import { sendKey } from "./keys.ts";
 import { clickIfFree, clickInPassing } from "./missed-click.ts";
 import { setText } from "./typing.ts";
 
-/** How long options are waited for, which a page may have to fetch; and how far a list is scrolled for one. */
-const OPTIONS_MS = 2500;
+/** How far a list is scrolled for an option. */
 const SCROLLS = 60;
 
-/** Looks until the option shows, or the page has come to rest without it. */
-async function lookFor(call: CallContext, { doc, id }: FieldTarget, wanted: string, loosely: boolean) {
-  const since = performance.now();
-  for (;;) {
-    const asked = performance.now();
-    await call.ask(doc.call("settle", 600));
-    const search = await call.ask(doc.call("findOption", id, wanted, loosely));
-    const loading = call.tab.traffic.pendingSince(call.outcome.sentAt ?? since).length > 0;
-    const patient = loading || (!search.listed && !search.searchBox && asked - since < 500);
-    if (search.match || !patient || performance.now() > since + OPTIONS_MS) return search;
-    await call.ask(doc.call("changed", 100));
-  }
+/** Looks for an option once the page has answered, and on until it shows or the page is at rest without it. */
+async function findOption(call: CallContext, { doc, id }: FieldTarget, wanted: string): Promise<OptionSearch> {
+  await answered(call, doc);
+  const look = () => call.ask(doc.call("findOption", id, wanted, false));
+  const first = await look();
+  if (first.match) return first;
+  const atLeastUntil = performance.now() + (first.listed || first.searchBox ? 0 : MOMENT_MS * 2);
+  const { seen, unanswered } = await lookFor(call, look, ({ match }) => match, { doc, atLeastUntil });
+  if (unanswered) throw unanswered;
+  return seen;
 }
 
 async function search(call: CallContext, field: FieldTarget, wanted: string): Promise<OptionSearch> {
@@ -33,15 +32,15 @@ async function search(call: CallContext, field: FieldTarget, wanted: string): Pr
   if (found.match && !collapsed) return found;
   if (collapsed || !(found.listed || (await call.ask(doc.call("isExpanded", id)))))
     await clickInPassing(call, field, "Choose");
-  found = await lookFor(call, field, wanted, false);
+  found = await findOption(call, field, wanted);
   const { listed, searchBox } = found;
   if (!found.match && !found.several && searchBox !== undefined) {
     await setText(call, { ...(await inspect(call, { doc, id: searchBox })), suggests: "open" }, wanted);
-    found = await lookFor(call, field, wanted, false);
+    found = await findOption(call, field, wanted);
   }
   for (let scrolls = 0; !found.match && !found.several && scrolls < SCROLLS; scrolls++) {
     if (!(await call.ask(doc.call("scrollOptions", id)))) break;
-    found = await lookFor(call, field, wanted, false);
+    found = await findOption(call, field, wanted);
   }
   if (found.match || found.several) return found;
   found = await call.ask(doc.call("findOption", id, wanted, true));
@@ -53,7 +52,7 @@ async function close(call: CallContext, field: FieldTarget): Promise<void> {
   const { doc, id } = field;
   const isOpen = async () => {
     if (!(await afterwards(call, () => doc.call("isExpanded", id)))) return false;
-    await afterwards(call, () => doc.call("settle", 400));
+    await afterwards(call, () => drawn(call, doc));
     return afterwards(call, () => doc.call("isExpanded", id));
   };
   if (!(await isOpen())) return;
@@ -77,7 +76,7 @@ async function chooseFromList(call: CallContext, field: FieldTarget, values: str
       throw new PageRefusal(several ? "ambiguous" : "not-found", fact, doc, listed);
     }
     if (!match.selected) await clickInPassing(call, { doc, id: match.id }, "Choose");
-    await afterwards(call, () => doc.call("settle", 400));
+    await answered(call, doc);
     if ((await afterwards(call, () => doc.call("showsChoice", id, match))) === false)
       call.notes.push(
         "The option was clicked. The dropdown does not show it as chosen, so see if the page acted on it.",
@@ -108,7 +107,7 @@ export async function choose(call: CallContext, field: FieldTarget, values: stri
 export async function typeAndChoose(call: CallContext, field: FieldTarget, value: string): Promise<void> {
   await call.ask(field.doc.call("beforeOpening"));
   await setText(call, field, value);
-  const { match, listed } = movedOn(call) ? { match: undefined, listed: "" } : await lookFor(call, field, value, false);
+  const { match, listed } = movedOn(call) ? { match: undefined, listed: "" } : await findOption(call, field, value);
   if (match) return clickInPassing(call, { doc: field.doc, id: match.id }, "Choose");
   if (!listed) return;
   call.notes.push("No suggestion says just what was typed, so none was chosen.");

@@ -7,8 +7,11 @@ import { tabulate } from "../extract/columns.ts";
 import { csvOf, previewOf } from "../extract/csv.ts";
 import { type Ending, Extraction } from "../extract/extraction.ts";
 import { Pager } from "../extract/pager.ts";
+import type { Request } from "../network/request.ts";
 import { transfer } from "../network/transfer.ts";
 import type { Doc } from "../tabs/document.ts";
+import { readAll } from "../view/reading.ts";
+import { lookFor } from "../wait/steps.ts";
 
 const DEFAULT_ROWS = 5000;
 const FRAME_MS = 1500;
@@ -29,15 +32,19 @@ const unfinished = new WeakMap<Doc, { key: string; extraction: Extraction; befor
 /** The list at the target, or the main one of the page and its frames. */
 async function begin(call: CallContext, { target, next }: Arguments<"browser_extract">): Promise<Extraction> {
   const element = target === undefined ? undefined : await call.resolve(target);
-  const top = await call.top();
-  const framed = call.tab.frames.docs().filter(({ frame }) => frame.owner && call.tab.mayVisit(frame));
-  const search = async (doc: Doc) => {
-    const asked = doc.call("findList", element?.id);
-    const found = await (doc === top || element ? asked : within(FRAME_MS, asked.catch(logUnexpected)));
-    return found && found !== LATE ? [{ doc, ...found }] : [];
+  const look = async () => {
+    const top = await call.top();
+    const framed = call.tab.frames.docs().filter(({ frame }) => frame.owner && call.tab.mayVisit(frame));
+    const search = async (doc: Doc) => {
+      const asked = doc.call("findList", element?.id);
+      const found = await (doc === top || element ? asked : within(FRAME_MS, asked.catch(logUnexpected)));
+      return found && found !== LATE ? [{ doc, ...found }] : [];
+    };
+    const lists = await call.ask(Promise.all((element ? [element.doc] : [top, ...framed]).map(search)), 20_000);
+    return lists.flat().sort((a, b) => b.score - a.score)[0];
   };
-  const lists = await call.ask(Promise.all((element ? [element.doc] : [top, ...framed]).map(search)), 20_000);
-  const [list] = lists.flat().sort((a, b) => b.score - a.score);
+  const { seen: list, unanswered } = await lookFor(call, look, Boolean);
+  if (!list && unanswered) throw unanswered;
   if (!list)
     throw new BridgeError(
       "not-found",
@@ -47,10 +54,22 @@ async function begin(call: CallContext, { target, next }: Arguments<"browser_ext
   return new Extraction(list.doc, list.signature, next === undefined ? undefined : new Pager(next));
 }
 
+const isUnanswered = ({ open, overdue }: Request): boolean => open && overdue;
+
+/** Whether the site answered the last turn of the page by asking for a sign-in. */
+async function askedToSignIn(call: CallContext, ending?: Ending): Promise<boolean> {
+  if (ending && ending !== "no-new-page") return false;
+  if (call.step.requests.some(({ status, thirdParty }) => status === 401 && !thirdParty)) return true;
+  const look = async () => call.ask(readAll(call.tab, await call.top(), { mode: "view" }));
+  call.facts.wantsOwner = (await look().catch(logUnexpected))?.wantsOwner;
+  return call.facts.wantsOwner !== undefined;
+}
+
 export async function extract(call: CallContext, args: Arguments<"browser_extract">): Promise<void> {
   const { tab, notes } = call;
   const keyNow = () => JSON.stringify([args.target, args.next, args.maxRows, tab.url, call.request.session]);
   const top = await call.top();
+  const pending = tab.causes.lastStep?.requests.some((request) => request.cause.action && isUnanswered(request));
   const earlier = unfinished.get(top);
   unfinished.delete(top);
   const { extraction, before } =
@@ -60,6 +79,7 @@ export async function extract(call: CallContext, args: Arguments<"browser_extrac
   const { rows, headings, pages, pager, stated, statedColumns = 0 } = extraction;
   if (failure && !rows.length) throw failure;
 
+  const barred = await askedToSignIn(call, ending);
   const table = tabulate(headings, rows);
   const preview = previewOf(rows.length ? table : [headings]);
   call.page.push(...preview);
@@ -77,10 +97,20 @@ export async function extract(call: CallContext, args: Arguments<"browser_extrac
   const drawn = new Set(rows.flatMap(({ cells }) => cells.map(({ path }) => path[0]?.[0]))).size;
   if (drawn && drawn < statedColumns)
     notes.push(`The grid draws only ${drawn} of its ${statedColumns} columns. Scroll it sideways for the others.`);
-  if (!ending) throw failure;
-  notes.push(
-    pager && !pager.seen && ending === "last-page" ? "Nothing matches next, so no page was turned." : ENDINGS[ending],
-  );
+  if (barred) {
+    call.facts.halted = "sign-in";
+    return void notes.push("A sign-in stopped it, so the file lacks rows. Sign in, and extract the list again.");
+  }
+  if (!ending) {
+    notes.push("It stopped short, so the file lacks rows.");
+    throw failure;
+  }
+  if (pending) notes.push("A request of the step before has not been answered, so these rows may be out of date.");
+  if (ending === "loading" && (pager || call.step.requests.some(isUnanswered))) call.facts.halted = "overdue";
+  if (!pending || ending !== "end")
+    notes.push(
+      pager && !pager.seen && ending === "last-page" ? "Nothing matches next, so no page was turned." : ENDINGS[ending],
+    );
   if (!ENDINGS[ending].endsWith(GO_ON)) {
     if (stated && stated > before + rows.length) notes.push(`The page says that the list has ${stated} rows.`);
     return;

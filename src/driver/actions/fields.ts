@@ -2,8 +2,9 @@ import { BridgeError } from "../../errors.ts";
 import { parseTarget } from "../../protocol/target.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
+import { answered, lookFor } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
-import { afterwards, movedOn } from "./afterwards.ts";
+import { afterwards } from "./afterwards.ts";
 import { choose, typeAndChoose } from "./dropdown.ts";
 import { approach, checkEditable, type FieldTarget, inspect } from "./field.ts";
 import { sendKey } from "./keys.ts";
@@ -20,11 +21,10 @@ async function toggle(call: CallContext, field: FieldTarget, value: string): Pro
   await clickInPassing(call, field, "Click");
   const { doc, id } = field;
   const differs = async () => (await afterwards(call, () => doc.call("isChecked", id))) === !wanted;
-  if (!(await differs())) return;
   // A switch may wait for the site's answer before it moves.
-  await call.until(() => !call.tab.traffic.pendingSince(call.outcome.sentAt ?? 0).length || movedOn(call), 1500);
-  await afterwards(call, () => doc.call("settle", 600));
-  if (await differs())
+  const { seen: unmoved, unanswered } = await lookFor(call, differs, (still) => !still, { doc });
+  if (unanswered) throw unanswered;
+  if (unmoved)
     throw new BridgeError(
       "not-applied",
       `It was clicked, and is still ${wanted ? "unchecked" : "checked"}.`,
@@ -100,8 +100,9 @@ async function fill(call: CallContext, field: FieldTarget, value: string, last: 
 async function nextField(call: CallContext, target: Target, index: number): Promise<FieldTarget> {
   const field = await inspect(call, target).catch(async (error) => {
     if (!index || error.code !== "disabled") throw error;
-    await call.ask(target.doc.call("settle", 1000));
-    return inspect(call, target);
+    const enabled = () =>
+      inspect(call, target).catch((again) => (again.code === "disabled" ? undefined : Promise.reject(again)));
+    return (await lookFor(call, enabled, Boolean, { doc: target.doc })).seen ?? Promise.reject(error);
   });
   checkEditable(field, `Field ${index + 1}`);
   return field;
@@ -124,7 +125,9 @@ export async function fillForm(call: CallContext, { fields }: Arguments<"browser
     const typed: Array<[FieldTarget, string, number]> = [];
     for (const [index, { target, value }] of fields.entries()) {
       try {
-        if (field && !known[index]) await call.ask(field.doc.call("settle", field.kind === "text" ? 0 : 1000));
+        // A choice may fill or replace the fields after it, and so may a text that the site is asked about.
+        if (field && (field.kind !== "text" || call.step.requests.length)) await answered(call, field.doc);
+        else if (field && !known[index]) await call.ask(field.doc.call("rest", { ms: 0, stake: "view", ignored: [] }));
         const fillOne = async () => {
           field = await nextField(call, known[index] ?? (await call.resolve(target)), index);
           const said = call.notes.length;

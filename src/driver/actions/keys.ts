@@ -2,6 +2,7 @@ import { BridgeError } from "../../errors.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { keysOf, parseChord, press, typeKeys } from "../input/keyboard.ts";
+import { drawn } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
 import { movedOn } from "./afterwards.ts";
 import { receiverOf } from "./aiming.ts";
@@ -52,7 +53,7 @@ export async function sendKeys(call: CallContext, text: string, tabs = false): P
     if (index) {
       if (movedOn(call)) throw interrupted(run.length + later);
       const top = await call.top();
-      await call.ask(top.call("settle", 100));
+      await drawn(call, top);
       const { doc, password, secret } = await call.ask(receiverOf(call.tab, top));
       if (secret) call.noteSecretFocus();
       call.checkWritable(doc.frame);

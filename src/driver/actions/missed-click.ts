@@ -5,10 +5,10 @@ import type { CallContext, Target } from "../calls/call-context.ts";
 import type { SentInput } from "../calls/outcome.ts";
 import * as mouse from "../input/mouse.ts";
 import type { Doc } from "../tabs/document.ts";
+import { drawn } from "../wait/steps.ts";
 import { aimAt, showCursor } from "./aiming.ts";
 
 const ATTEMPTS = 4;
-const PATIENCE_MS = 300;
 
 /**
  * Our script swallows a press that would land on something else, as when the layout shifts while pictures arrive.
@@ -22,7 +22,7 @@ export async function prepareRetry(call: CallContext, doc: Doc, press: SentInput
       "The element kept moving as it was clicked, so the click was held back.",
       "Take a snapshot.",
     );
-  await call.ask(doc.call("settle", PATIENCE_MS));
+  await drawn(call, doc);
 }
 
 /**

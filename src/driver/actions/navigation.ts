@@ -8,6 +8,7 @@ import { closeTab } from "../tabs/closing.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { titleOf } from "../tabs/title.ts";
 import { addressOf } from "../view/render.ts";
+import { READ_MS, RESERVE_MS } from "../wait/durations.ts";
 import type { Acted } from "./acted.ts";
 
 async function checkFree(call: CallContext): Promise<void> {
@@ -76,22 +77,34 @@ async function listTabs(call: CallContext): Promise<undefined> {
     const what = mayVisit(tab.verdict())
       ? `${defuse(await titleOf(tab))} · ${addressOf(tab.url)}`
       : "(a page that you may not see)";
-    return `${index}${tab === call.client.tab ? " (current)" : ""}: ${what}`;
+    return `${index}${tab === call.currentTab ? " (current)" : ""}: ${what}${tabs.length > 1 ? ` · tab ${tab.name}` : ""}`;
   };
   call.page.push(...(await Promise.all(tabs.map(describe))));
   if (!tabs.length) call.notes.push("You have no open tab.");
 }
 
+/** Gives a tab's files and writes time to finish, and says so if closing it will cut one off. */
+async function letFinish(call: CallContext, tab: Tab): Promise<void> {
+  const open = () =>
+    tab.causes.lastStep?.requests.filter((one) => one.open && !one.held && one.needed && !one.thirdParty) ?? [];
+  const matters = () =>
+    tab.downloads.active || open().some(({ writes, type, cause }) => (writes && cause.action) || type === "Document");
+  const isLate = () => !tab.downloads.active && open().every(({ overdue }) => overdue);
+  await tab.until(() => !matters() || isLate() || tab.gone, Math.min(READ_MS, call.remaining - RESERVE_MS * 3));
+  if (matters()) call.notes.push("Closing the tab cut off a load, which may have been a file or a write.");
+}
+
 async function close(call: CallContext, tabs: Tab[]): Promise<void> {
+  await Promise.all(tabs.map((tab) => letFinish(call, tab)));
   call.checkWanted();
   const closing = call.outcome.begin();
   await Promise.all(tabs.map((tab) => closeTab(tab)));
   closing.confirm();
   call.notes.push(...new Set(tabs.flatMap(({ notes }) => notes.take())));
-  const current = call.client.tab;
+  const current = call.lane.tab;
   if (!current?.gone) return;
-  call.client.tab = call.tabs.find(current.opener?.id);
-  call.client.tab ??= call.freeTab();
+  call.lane.tab = call.tabs.find(current.opener?.id);
+  if (call.lane.course !== "pinned") call.lane.tab ??= call.freeTab();
 }
 
 export async function manageTabs(
@@ -100,25 +113,27 @@ export async function manageTabs(
 ): Promise<Acted | undefined> {
   if (action === "list") return listTabs(call);
   if (action === "new") {
-    const previous = call.client.tab;
+    const previous = call.lane.tab;
     const tab = await call.tabs.create(call.request.agent);
     call.moveTo(tab);
     try {
-      return await tab.queue.run(async () => (url ? navigate(call, { url }) : listTabs(call)));
+      const acted = await tab.queue.run(async () => (url ? navigate(call, { url }) : listTabs(call)));
+      call.notes.push(`To stay in this tab while others open theirs, pass tab: "${tab.name}".`);
+      return acted;
     } catch (error) {
       if (call.outcome.sentAt !== undefined) throw error;
-      call.client.tab = previous;
+      call.lane.tab = previous;
       await closeTab(tab);
       throw error;
     }
   }
-  const tab =
-    index === undefined ? (action === "close" ? call.client.tab : undefined) : call.tabs.of(call.request.agent)[index];
+  const named = action === "close" || call.request.tab !== undefined ? call.lane.tab : undefined;
+  const tab = index === undefined ? named : call.tabs.of(call.request.agent)[index];
   if (!tab)
     throw new BridgeError(
       "tab-gone",
       index === undefined ? "No tab was named." : `You have no tab ${index}.`,
-      "Give an index from the list.",
+      "Give an index or a tab from the list.",
     );
   if (action === "close") return close(call, [tab]).then(() => listTabs(call));
   call.moveTo(tab);
@@ -126,8 +141,8 @@ export async function manageTabs(
 }
 
 export async function closeAll(call: CallContext): Promise<void> {
-  const tabs = call.tabs.of(call.request.agent);
+  const tabs = call.request.tab === undefined ? call.tabs.of(call.request.agent) : [call.tab];
   await close(call, tabs);
-  call.client.lostTabId = undefined;
+  call.lane.lostTabId = undefined;
   call.notes.push(`Closed ${tabs.length} tab(s).`);
 }

@@ -5,9 +5,9 @@ import type { Question } from "../../protocol/questions.ts";
 import type { Likeness } from "../../protocol/rules.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
-import { ASK_MS } from "../network/admission.ts";
 import { type Answer, askOwner } from "../network/owner-question.ts";
 import type { Doc } from "../tabs/document.ts";
+import { ASK_MS } from "../wait/durations.ts";
 
 interface Permit {
   asked: Promise<Answer>;

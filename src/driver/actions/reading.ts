@@ -5,9 +5,10 @@ import { wholeCharacter } from "../../text.ts";
 import type { Arguments } from "../../tools/table.ts";
 import { type CallContext, withRefs } from "../calls/call-context.ts";
 import { transfer } from "../network/transfer.ts";
-import { type Doc, DocumentGone } from "../tabs/document.ts";
+import type { Doc } from "../tabs/document.ts";
 import { type FrameLine, readAll, readPatiently, type WholeReading } from "../view/reading.ts";
 import { addressOf, present, showLines, shownLines } from "../view/render.ts";
+import { lookFor } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
 
 const PAGE_CHARACTERS = 10_000;
@@ -109,29 +110,17 @@ export async function waitFor(
     throw new BridgeError("bad-arguments", "Nothing to wait for.", "Give text, textGone or time.");
   const until =
     performance.now() + Math.min(time === undefined ? 10_000 : time * 1000, LONGEST_WAIT_MS, call.remaining - 3000);
-  const left = () => until - performance.now();
-  const over = () => call.obstacle() || call.cancelled || tab.limits.paused;
   const has = async (words: string) =>
     (await read(call, { mode: "find", words })).lines.some(({ hidden }) => hidden !== "folded");
   const met = async () =>
     (text === undefined || (await has(text))) && (textGone === undefined || !(await has(textGone)));
-  const passing = (error: unknown) =>
-    error instanceof DocumentGone || tab.navigation.pending || tab.dialogs.open ? false : Promise.reject(error);
-  if (text === undefined && textGone === undefined) await call.until(over, left());
-  else
-    while (!over() && !(await met().catch(passing))) {
-      if (left() <= 0) {
-        const failure = new BridgeError(
-          "timeout",
-          `The text has not ${text === undefined ? "gone" : "appeared"} yet.`,
-          "Wait again with a longer time, or look.",
-        );
-        return { showing: "changes", failure };
-      }
-      // A change in a frame, or by style alone, is noticed at the next look.
-      await call
-        .ask(Promise.resolve(tab.frames.top.doc?.call("changed", Math.min(250, left())).catch(logUnexpected)))
-        .catch(passing);
-    }
-  return { showing: "changes" };
+  if (text === undefined && textGone === undefined) {
+    await call.until(() => call.obstacle() || tab.limits.paused, until - performance.now());
+    return { showing: "changes" };
+  }
+  const looks = () => (call.obstacle() || tab.navigation.pending ? Promise.resolve(false) : met());
+  const { seen } = await lookFor(call, looks, Boolean, { atLeastUntil: until, atMostUntil: until });
+  if (seen || call.obstacle() || call.cancelled || tab.limits.paused) return { showing: "changes" };
+  const fact = `The text has not ${text === undefined ? "gone" : "appeared"} yet.`;
+  return { showing: "changes", failure: new BridgeError("timeout", fact, "Wait again with a longer time, or look.") };
 }

@@ -1,6 +1,7 @@
 import { BridgeError } from "../../errors.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { COMMAND_KEY, keysOf } from "../input/keyboard.ts";
+import { drawn } from "../wait/steps.ts";
 import { afterwards, movedOn } from "./afterwards.ts";
 import { receiverOf } from "./aiming.ts";
 import { approach, type FieldTarget, inspect } from "./field.ts";
@@ -103,7 +104,7 @@ export async function focusedField(call: CallContext): Promise<FieldTarget | und
 /** A grid is clicked only if it will not take the focus, since a click moves its selection. It may then open a field. */
 async function enterDrawn(call: CallContext, field: FieldTarget): Promise<FieldTarget> {
   if (!(await call.ask(field.doc.call("tryFocus", field.input)))) await clickInPassing(call, field, "Type");
-  await call.ask(field.doc.call("settle", 200));
+  await drawn(call, field.doc);
   const now = await focusedField(call);
   return now && /^(text|rich)$/.test(now.kind) ? now : field;
 }

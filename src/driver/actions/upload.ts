@@ -3,10 +3,10 @@ import { BridgeError } from "../../errors.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import type { Doc } from "../tabs/document.ts";
+import { MOMENT_MS } from "../wait/durations.ts";
+import { wait } from "../wait/wait.ts";
 import type { Acted } from "./acted.ts";
 import { clickInPassing } from "./missed-click.ts";
-
-const CHOOSER_MS = 700;
 
 async function load(call: CallContext, doc: Doc): Promise<void> {
   await call.ask(doc.call("startUpload"));
@@ -43,7 +43,8 @@ export async function upload(call: CallContext, { target }: Arguments<"browser_f
     tab.dialogs.forgetChooser();
     if ((await call.ask(doc.call("field", id))).kind !== "file") {
       await clickInPassing(call, element, "Upload");
-      await tab.dialogs.until(() => tab.dialogs.chooser, CHOOSER_MS);
+      const atLeastUntil = performance.now() + MOMENT_MS;
+      await wait(call, { stake: "action", doc, atLeastUntil, enough: async () => tab.dialogs.chooser });
     }
     if (!tab.dialogs.chooser) {
       await load(call, doc);

@@ -1,4 +1,5 @@
 import type { DriverCall } from "../../protocol/driver.ts";
+import type { Step } from "../network/request.ts";
 import type { Tab } from "../tabs/tab.ts";
 
 /** What a page sends as it loads is its own doing. */
@@ -12,10 +13,12 @@ interface Entering {
 }
 
 /** Tells a tab of the input that it is about to get, so that the writes which follow can be put down to it. */
-export function noteAction(tab: Tab, { tool, args, sourceId }: DriverCall, words?: string): void {
-  if (NAVIGATING.has(tool)) return;
+export function noteAction(tab: Tab, step: Step, { tool, args, sourceId }: DriverCall, words?: string): void {
+  if (NAVIGATING.has(tool)) return tab.causes.begin({ step });
   const { text, values = [], fields = [], submit } = args as Entering;
   const typing = (text !== undefined || fields.length > 0) && !submit;
   const typed = [text ?? [], values, fields.map(({ value }) => value)].flat();
-  tab.activity.act({ words: words ?? tool.replace("browser_", "").replaceAll("_", " "), sourceId, typing }, typed);
+  const action = { words: words ?? tool.replace("browser_", "").replaceAll("_", " "), sourceId, typing };
+  tab.causes.begin({ step, action });
+  tab.activity.noteTyped(typed);
 }

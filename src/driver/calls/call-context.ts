@@ -4,11 +4,14 @@ import type { DriverCall, Report } from "../../protocol/driver.ts";
 import { uncertain } from "../../protocol/result.ts";
 import { deferred, LATE, within } from "../../waiting.ts";
 import { type DriverContext, REVOKED } from "../context.ts";
+import { Step } from "../network/request.ts";
 import { type Doc, type Frame, PageRefusal } from "../tabs/document.ts";
 import { type Tab, tabGone } from "../tabs/tab.ts";
 import type { Tabs } from "../tabs/tabs.ts";
+import { RESERVE_MS } from "../wait/durations.ts";
 import { noteAction } from "./action.ts";
-import type { ClientSession, ClientSessions } from "./client-sessions.ts";
+import type { ClientSessions } from "./client-sessions.ts";
+import type { Lane } from "./lane.ts";
 import { CallOutcome, type SentInput } from "./outcome.ts";
 import { resolveTarget, type Target } from "./resolve-target.ts";
 
@@ -24,7 +27,9 @@ export class CallContext {
   readonly notes: string[] = [];
   readonly page: string[] = [];
   readonly deadline: number;
-  readonly client: ClientSession;
+  readonly lane: Lane;
+  readonly step = new Step();
+  private readonly turn: Promise<void>;
   readonly outcome = new CallOutcome();
   /** What a batch or routine needs to know, beside the text. */
   readonly facts: Pick<Report, "action" | "halted" | "wantsOwner" | "targets"> = {};
@@ -41,7 +46,7 @@ export class CallContext {
     readonly request: DriverCall,
   ) {
     this.deadline = performance.now() + request.budgetMs;
-    this.client = clients.of(request);
+    ({ lane: this.lane, begun: this.turn } = clients.enter(request));
   }
 
   get cancelled(): boolean {
@@ -59,13 +64,28 @@ export class CallContext {
     return Promise.race([this.tab.until(condition, ms), this.cancellation.promise]);
   }
 
+  /** Waits for the caller's earlier calls in the same tab. */
+  async awaitTurn(): Promise<void> {
+    const began = performance.now();
+    await within(this.remaining - 900, Promise.race([this.turn, this.whenCancelled]));
+    const waited = Math.round((performance.now() - began) / 1000);
+    if (waited > 2)
+      this.notes.push(`It waited ${waited} s for another call in its tab. Give each task a tab of its own.`);
+    this.checkWanted();
+  }
+
+  /** The caller's current tab, which is not this call's if it names another. */
+  get currentTab(): Tab | undefined {
+    return this.lane.course === "pinned" ? this.clients.currentOf(this.request) : this.lane.tab;
+  }
+
   freeTab(): Tab | undefined {
     return this.clients.freeTab(this.request);
   }
 
   get tab(): Tab {
-    if (!this.client.tab) throw tabGone();
-    return this.client.tab;
+    if (!this.lane.tab) throw tabGone();
+    return this.lane.tab;
   }
 
   get remaining(): number {
@@ -73,8 +93,9 @@ export class CallContext {
   }
 
   moveTo(tab: Tab): void {
-    this.client.tab = tab;
-    this.client.lostTabId = undefined;
+    this.lane.tab = tab;
+    this.lane.lostTabId = undefined;
+    if (tab.routine !== this.request.session) tab.routine = undefined;
     tab.screencast.wake();
     tab.activity.enter(this.request);
   }
@@ -105,7 +126,7 @@ export class CallContext {
     const reacted = () => navigation.pending || downloads.active;
     const [wasReacting, wasCrashed, stop, over] = [reacted(), navigation.crashed, deferred(), new AbortController()];
     const sent = outcome.begin();
-    noteAction(tab, this.request, this.facts.action);
+    noteAction(tab, this.step, this.request, this.facts.action);
     const confirmed = tab.activity.input((async () => input(over.signal))());
     const unwatch = tab.watch(() => {
       if (navigation.crashed && !wasCrashed)
@@ -185,6 +206,8 @@ export class CallContext {
         "The tab is still waiting for the next page.",
         "Wait with browser_wait_for, or navigate elsewhere.",
       );
+    if (this.remaining < RESERVE_MS / 4)
+      return new BridgeError("tab-busy", "The call ran out of time before the page could answer.", "Look at it.");
     return new BridgeError(
       "tab-busy",
       "The page does not answer: its script may be in a loop.",

@@ -1,20 +1,27 @@
 import type { DriverCall } from "../../protocol/driver.ts";
-import { Queue } from "../../waiting.ts";
 import type { Tab } from "../tabs/tab.ts";
 import type { Tabs } from "../tabs/tabs.ts";
+import { type Course, Lane } from "./lane.ts";
+import { tabMeantBy } from "./named-tab.ts";
 
-/** One caller's place: an `mcp stdio` process, or all of a pairing's other callers together. */
-export class ClientSession {
-  readonly queue = new Queue();
-  /** Its current tab, which may have gone since. */
-  tab?: Tab;
-  /** Set while its tab has gone, so that it is not quietly given another of the agent's. */
-  lostTabId?: string;
+/** One caller: an `mcp stdio` process, or all of a pairing's other callers together. */
+class ClientSession {
+  /** Those that have not ended, by the sourceId of their call, oldest first. */
+  readonly lanes = new Map<string, { lane: Lane; begun: Promise<void> }>();
+  /** The latest lane that the current tab follows. */
+  latest?: Lane;
+  /** The tabs that it has named. */
+  readonly named = new WeakSet<Tab>();
 
   constructor(
     readonly agent: string,
     readonly session: string,
   ) {}
+
+  uses(tab: Tab): boolean {
+    const lanes = [this.latest, ...[...this.lanes.values()].map(({ lane }) => lane)];
+    return this.named.has(tab) || lanes.some((lane) => lane?.expected?.id === tab.id);
+  }
 }
 
 export class ClientSessions {
@@ -22,29 +29,62 @@ export class ClientSessions {
 
   constructor(private readonly tabs: Tabs) {}
 
-  of({ agent, session, liveSessions }: DriverCall): ClientSession {
-    const alive = (client: ClientSession) =>
-      client.agent !== agent || ["", session, ...liveSessions].includes(client.session);
-    // A process that is only out of reach comes back to its tab, unless there have been very many since.
-    this.clients = this.clients.filter((client, index) => alive(client) || index > this.clients.length - 100);
-    let client = this.clients.find((one) => one.agent === agent && one.session === session);
-    if (!client) this.clients.push((client = new ClientSession(agent, session)));
-    return client;
+  /** The lane of a call, which the steps of a batch share, and when it is that lane's turn. */
+  enter(request: DriverCall): { lane: Lane; begun: Promise<void> } {
+    const client = this.of(request);
+    const known = client.lanes.get(request.sourceId);
+    if (known) return known;
+    const tab = tabMeantBy({ ...request, tab: request.tab ?? request.lastTab }, this.tabs.of(request.agent));
+    const lane = new Lane(this.courseOf(request, client, tab), client.latest ?? {}, client.latest);
+    if (lane.course === "pinned") lane.tab = tab;
+    else client.latest = lane;
+    if (tab && request.tab) client.named.add(tab);
+    const entry = { lane, begun: lane.begin([...client.lanes.values()].map((earlier) => earlier.lane)) };
+    client.lanes.set(request.sourceId, entry);
+    return entry;
+  }
+
+  async leave(sourceId: string): Promise<void> {
+    for (const { lanes } of this.clients) {
+      await lanes.get(sourceId)?.lane.end();
+      lanes.delete(sourceId);
+    }
+  }
+
+  /** The tab in which a caller's calls run unless they name another. */
+  currentOf(request: DriverCall): Tab | undefined {
+    return this.of(request).latest?.expected;
   }
 
   forget(agent: string): void {
+    for (const client of this.clients)
+      if (client.agent === agent) for (const { lane } of client.lanes.values()) lane.end();
     this.clients = this.clients.filter((client) => client.agent !== agent);
   }
 
   /** The agent's last or newest tab that no other live process is working in. */
   freeTab({ agent, session, liveSessions, lastPage }: DriverCall): Tab | undefined {
-    const others = session
-      ? this.clients.filter((client) => client.session !== session && liveSessions.includes(client.session))
-      : [];
-    const free = this.tabs.of(agent).filter((tab) => !others.some((client) => client.tab?.id === tab.id));
+    const others = this.clients.filter((client) => client.session !== session && liveSessions.includes(client.session));
+    const isTaken = (tab: Tab) => (session || tab.routine !== undefined) && others.some((client) => client.uses(tab));
+    const free = this.tabs.of(agent).filter((tab) => !isTaken(tab));
     return (
       free.findLast(({ url }) => lastPage && url.replace(/[?#].*/s, "") === lastPage.replace(/[?#].*/s, "")) ??
       free.at(-1)
     );
+  }
+
+  private courseOf({ tool, args, tab: name, lastTab }: DriverCall, client: ClientSession, tab?: Tab): Course {
+    if (tool === "browser_tabs" && /^(new|select)$/.test(Object(args).action)) return "moving";
+    return (name ?? lastTab) !== undefined || (tab && tab !== client.latest?.expected) ? "pinned" : "current";
+  }
+
+  private of({ agent, session, liveSessions }: DriverCall): ClientSession {
+    const alive = (client: ClientSession) =>
+      client.agent !== agent || client.lanes.size > 0 || ["", session, ...liveSessions].includes(client.session);
+    // A process that is only out of reach comes back to its tab, unless there have been very many since.
+    this.clients = this.clients.filter((client, index) => alive(client) || index > this.clients.length - 100);
+    let client = this.clients.find((one) => one.agent === agent && one.session === session);
+    if (!client) this.clients.push((client = new ClientSession(agent, session)));
+    return client;
   }
 }

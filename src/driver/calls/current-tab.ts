@@ -2,12 +2,13 @@ import { BridgeError } from "../../errors.ts";
 import { type BrowserTool, TOOLS } from "../../tools/table.ts";
 import { within } from "../../waiting.ts";
 import { WITHOUT_TAB } from "../actions/handlers.ts";
-import { settle } from "../actions/settle.ts";
 import { admit } from "../network/admission.ts";
 import { closeTab } from "../tabs/closing.ts";
 import { type Tab, tabGone } from "../tabs/tab.ts";
 import { present } from "../view/render.ts";
+import { settle } from "../wait/settle.ts";
 import type { CallContext } from "./call-context.ts";
+import { NEW_TAB, noSuchTab, tabMeantBy } from "./named-tab.ts";
 
 const REOPENING_MS = 15_000;
 
@@ -31,31 +32,58 @@ async function reopen(call: CallContext, url: string, tool: BrowserTool): Promis
   throw new BridgeError("tab-gone", fact, "Go on from this view.");
 }
 
+/** A routine that failed has left its tab for someone to look at. The next closes it, so that they do not pile up. */
+async function openFor(call: CallContext): Promise<void> {
+  const { agent, session, liveSessions, routine } = call.request;
+  const isLeft = (tab: Tab) => tab.routine !== undefined && !liveSessions.includes(tab.routine) && !tab.held.waiting;
+  const left = routine ? call.tabs.of(agent).filter(isLeft) : [];
+  call.moveTo(await call.tabs.create(agent));
+  if (routine) call.tab.routine = session;
+  else call.notes.push(`To stay in this tab, pass tab: "${call.tab.name}".`);
+  await Promise.all(left.map(closeTab));
+}
+
+/** Moves a call to the tab that it names, or in which its ref was seen. */
+async function goToMeantTab(call: CallContext, tool: BrowserTool): Promise<void> {
+  const { request, lane, tabs } = call;
+  const name = request.tab ?? (lane.course === "pinned" && !lane.tab ? request.lastTab : undefined);
+  if (name === NEW_TAB) return tool === "browser_tabs" ? undefined : openFor(call);
+  const find = () => tabMeantBy({ ...request, tab: name }, tabs.of(request.agent));
+  if (name !== undefined && !find()) await tabs.returnOf(name);
+  const tab = find();
+  if (tab) [lane.tab, lane.lostTabId] = [tab, undefined];
+  else if (name !== undefined && !(tool === "browser_tabs" && /^(new|list)$/.test(Object(request.args).action)))
+    throw noSuchTab();
+}
+
 /** Finds the tab that a call is meant for, or opens one. It never quietly puts another in the place of one that has gone. */
 export async function findCurrentTab(call: CallContext, tool: BrowserTool): Promise<void> {
-  const { client, tabs } = call;
+  const { lane, tabs } = call;
+  await goToMeantTab(call, tool);
+  if (lane.course === "moving" && tool === "browser_tabs") return;
   // A tab that was taken from us may have attached again.
-  if (client.tab?.gone) client.tab = (await tabs.successorOf(client.tab)) ?? client.tab;
-  const lost = client.tab?.gone ? client.tab : undefined;
+  if (lane.tab?.gone) lane.tab = (await tabs.successorOf(lane.tab)) ?? lane.tab;
+  const lost = lane.tab?.gone ? lane.tab : undefined;
   if (lost) {
-    client.tab = tabs.find(lost.opener?.id);
-    client.lostTabId = client.tab ? undefined : lost.id;
-    client.tab?.baseline.forget();
-    if (client.tab && TOOLS[tool].effect === "look")
+    lane.tab = tabs.find(lost.opener?.id);
+    lane.lostTabId = lane.tab ? undefined : lost.id;
+    lane.tab?.baseline.forget();
+    if (lane.tab && TOOLS[tool].effect === "look")
       call.notes.push("The popup has closed. Its opener is the current tab again.");
     else if (!WITHOUT_TAB.has(tool))
-      throw tabGone(client.tab && "It was a popup, and its opener is the current tab again. Take a snapshot.");
+      throw tabGone(lane.tab && "It was a popup, and its opener is the current tab again. Take a snapshot.");
   }
-  client.tab ??= client.lostTabId ? tabs.find(client.lostTabId) : call.freeTab();
+  if (lane.course === "pinned" && !lane.tab && !WITHOUT_TAB.has(tool)) throw noSuchTab();
+  lane.tab ??= lane.lostTabId ? tabs.find(lane.lostTabId) : call.freeTab();
   const { lastPage } = call.request;
   const isFirstCall = !tabs.hasServed(call.request.agent);
-  await client.tab?.navigation.lookForWarning();
-  if (client.tab?.navigation.warning !== undefined && tool === "browser_navigate") return replace(call, client.tab);
-  if (client.tab || WITHOUT_TAB.has(tool)) return;
+  await lane.tab?.navigation.lookForWarning();
+  if (lane.tab?.navigation.warning !== undefined && tool === "browser_navigate") return replace(call, lane.tab);
+  if (lane.tab || WITHOUT_TAB.has(tool)) return;
   if (isFirstCall && lastPage && tool !== "browser_navigate") return reopen(call, lastPage, tool);
-  if (tool === "browser_navigate" || (!client.lostTabId && tool === "browser_snapshot"))
+  if (tool === "browser_navigate" || (!lane.lostTabId && tool === "browser_snapshot"))
     return call.moveTo(await tabs.create(call.request.agent));
-  throw client.lostTabId
+  throw lane.lostTabId
     ? tabGone()
     : new BridgeError("tab-gone", "You have no open tab.", "Open one with browser_navigate.");
 }

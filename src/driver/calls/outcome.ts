@@ -49,6 +49,11 @@ export class CallOutcome {
     return input;
   }
 
+  /** What the inputs set off may have been lost on its way. */
+  doubt(): void {
+    this.effective.at(-1)?.doubt();
+  }
+
   /** The word for a call that has ended, with or without an error. */
   word(failed: boolean): Outcome {
     const { effective } = this;

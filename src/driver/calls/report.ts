@@ -14,7 +14,9 @@ function addNews(call: CallContext, tab: Tab, failure: unknown): void {
   const refusal = tab.navigation.takeRefusal();
   if (refusal && refusal !== failure) notes.push(`A navigation was stopped. ${refusal.code}: ${refusal.message}`);
   for (const popup of tab.popups.report())
-    notes.push(`The page opened tab ${tabs.of(tab.agent).indexOf(popup)}. Go there with browser_tabs.`);
+    notes.push(
+      `The page opened tab ${tabs.of(tab.agent).indexOf(popup)}. Go there with browser_tabs, or pass tab: "${popup.name}".`,
+    );
   if (call.request.render !== "none") page.push(...tab.baseline.takeAlerts(page));
   showDialog(call, failure === undefined);
   if (failure instanceof PageRefusal && failure.about && failure.doc)
@@ -29,10 +31,10 @@ function errorOf(failure: unknown): BridgeError | undefined {
 
 /** What the bridge is told of a call that has ended, with `failure` or without. */
 export function reportOf(call: CallContext, failure: unknown): Report {
-  const { notes, page, client, context, request } = call;
-  const tab = client.tab?.limits.paused ? undefined : client.tab;
+  const { notes, page, lane, context, request } = call;
+  const tab = lane.tab?.limits.paused ? undefined : lane.tab;
   if (tab) addNews(call, tab, failure);
-  else if (client.tab && page.splice(0).length)
+  else if (lane.tab && page.splice(0).length)
     notes.push("The browser was paused during this call, so the page is not shown.");
 
   let error = errorOf(failure);
@@ -52,6 +54,8 @@ export function reportOf(call: CallContext, failure: unknown): Report {
     page,
     nextRef: context.nextRef(request.agent),
     url: tab?.url,
+    tab: lane.tab?.gone ? undefined : lane.tab?.name,
+    severalTabs: call.tabs.of(request.agent).length > 1,
     error: error && { code: error.code, message: error.message },
   };
 }

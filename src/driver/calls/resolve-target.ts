@@ -1,14 +1,13 @@
 import { BridgeError, ignore } from "../../errors.ts";
-import type { DriverCall, Report } from "../../protocol/driver.ts";
-import { logUnexpected } from "../../protocol/faults.ts";
+import type { Report } from "../../protocol/driver.ts";
 import { type Purpose, parseTarget, type TargetQuery } from "../../protocol/target.ts";
-import { type Doc, DocumentGone } from "../tabs/document.ts";
-import { type Asking, type FrameLine, readPatiently } from "../view/reading.ts";
+import type { Doc } from "../tabs/document.ts";
+import { type FrameLine, readPatiently } from "../view/reading.ts";
 import { withRefs } from "../view/refs.ts";
+import { EXPECTED_MS, INCIDENTAL_MS, MOMENT_MS } from "../wait/durations.ts";
+import { lookFor } from "../wait/steps.ts";
+import type { Waiter } from "../wait/waiter.ts";
 
-/** How long a step of a batch waits for its element, and for an exact name where it has found only a part of one. */
-const ELEMENT_MS = 5000;
-const EXACT_NAME_MS = 800;
 const EQUALS_SHOWN = 12;
 
 export interface Target {
@@ -19,14 +18,10 @@ export interface Target {
 }
 
 /** What resolving needs of a call. */
-interface Resolving extends Asking {
-  readonly request: DriverCall;
+interface Resolving extends Waiter {
   readonly page: string[];
   readonly resolved: Target[];
   readonly facts: Pick<Report, "targets">;
-  readonly remaining: number;
-  top(): Promise<Doc>;
-  checkWanted(): void;
 }
 
 function purposeOf(tool: string): Purpose {
@@ -56,47 +51,41 @@ export async function search(call: Resolving, query: TargetQuery): Promise<{ bes
   return { best: lines.filter(({ fit }) => fit?.rank === rank), near };
 }
 
-/** How long a step goes on looking for something better than these matches. */
-function patience(call: Resolving, [first, second]: FrameLine[]): number {
-  if (!call.request.step) return 0;
+/** Whether nothing better than these matches is worth waiting for. */
+function isFinal({ request: { tool } }: Resolving, [first, second]: FrameLine[]): boolean {
   const { blocked, partial } = first?.fit ?? {};
-  if (!first || (blocked === "disabled" && call.request.tool === "browser_click")) return ELEMENT_MS;
-  if (blocked === "covered" && purposeOf(call.request.tool) !== "read") return ELEMENT_MS;
-  return partial || second ? EXACT_NAME_MS : 0;
+  if (!first || (blocked === "disabled" && tool === "browser_click")) return false;
+  return !(blocked === "covered" && purposeOf(tool) !== "read") && !partial && !second;
 }
 
+/** A name is waited for while the page is busy. A routine expects its names, and waits on a page at rest too. */
 async function byName(call: Resolving, query: TargetQuery): Promise<Target> {
-  const { tab } = call;
+  const { routine, step } = call.request;
   const began = performance.now();
-  const replaced = (error: unknown) =>
-    error instanceof DocumentGone && call.remaining > 3000 ? undefined : Promise.reject(error);
-  for (;;) {
-    const found = await search(call, query).catch(replaced);
-    if (!found) continue;
-    const { best, near } = found;
-    const left = Math.min(began + patience(call, best) - performance.now(), call.remaining - 3000);
-    if (left > 0) {
-      // A change in a frame, or by style alone, is noticed at the next look.
-      await call.ask((await call.top()).call("changed", Math.min(250, left)).catch(logUnexpected));
-      call.checkWanted();
-      continue;
-    }
-    const [first] = best;
-    if (first && best.length === 1) return { doc: first.doc, id: first.id };
-    const shown = first ? best.slice(0, EQUALS_SHOWN) : near;
-    call.page.push(...shown.map(({ doc, text }) => withRefs(tab, doc, text.trim())));
-    if (first)
-      throw new BridgeError(
-        "ambiguous",
-        `${best.length > EQUALS_SHOWN ? "Many" : best.length} elements match that target equally.`,
-        'Give the ref of one, or add in "words of its row".',
-      );
+  const look = () => search(call, query);
+  // A part of a name will do sooner than nothing, and a page that shows one has drawn.
+  const enough = ({ best }: Awaited<ReturnType<typeof look>>) =>
+    isFinal(call, best) || (best.length > 0 && !best[0]?.fit?.blocked && performance.now() > began + INCIDENTAL_MS);
+  const atLeastUntil = began + (routine ? EXPECTED_MS : step ? MOMENT_MS / 2 : 0);
+  const { seen, unanswered } = await lookFor(call, look, enough, { atLeastUntil });
+  const { best, near } = seen;
+  const [first] = best;
+  call.checkWanted();
+  if (first && best.length === 1) return { doc: first.doc, id: first.id };
+  if (unanswered) throw unanswered;
+  const shown = first ? best.slice(0, EQUALS_SHOWN) : near;
+  call.page.push(...shown.map(({ doc, text }) => withRefs(call.tab, doc, text.trim())));
+  if (first)
     throw new BridgeError(
-      "not-found",
-      `Nothing on the page matches that target.${near.length ? " The nearest names follow." : ""}`,
-      'A target is a ref, or a name such as button "Save", and never a selector. Open its menu, or hover over its row, first.',
+      "ambiguous",
+      `${best.length > EQUALS_SHOWN ? "Many" : best.length} elements match that target equally.`,
+      'Give the ref of one, or add in "words of its row".',
     );
-  }
+  throw new BridgeError(
+    "not-found",
+    `Nothing on the page matches that target.${near.length ? " The nearest names follow." : ""}`,
+    'A target is a ref, or a name such as button "Save", and never a selector. Open its menu, or hover over its row, first.',
+  );
 }
 
 /** Checks that a ref is still what the agent saw, and notes it by name in the call's facts, for a routine. */

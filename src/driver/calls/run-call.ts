@@ -2,24 +2,48 @@ import type { StepTool } from "../../tools/table.ts";
 import type { Acted } from "../actions/acted.ts";
 import { HANDLERS, WITHOUT_TAB } from "../actions/handlers.ts";
 import { showWhereStale } from "../actions/reading.ts";
-import { settle } from "../actions/settle.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { describeFindings } from "../view/findings.ts";
 import { present } from "../view/render.ts";
+import { type Settled, settle } from "../wait/settle.ts";
+import { afterLastStep } from "../wait/steps.ts";
+import { cutOffIn, describeFailure, describeReasons, refusalIn, takeFailures, unansweredIn } from "../wait/telling.ts";
 import type { CallContext } from "./call-context.ts";
 import { findCurrentTab } from "./current-tab.ts";
 
+/** A step that shows no view says by itself that its press came to nothing, so that the next one is not blamed. */
+function changedNothing({ request, step, notes }: CallContext, { changed, findings }: Settled): boolean {
+  const presses = /click|press_key|drag/.test(request.tool) && request.render === "none";
+  return (
+    presses && changed === false && !findings.length && !notes.length && !step.requests.some(({ needed }) => needed)
+  );
+}
+
+/** Tells what is still open and what the site said. Returns the error that the call ends with for that. */
+function tellAnswer(call: CallContext, { left }: Settled): unknown {
+  const { notes, facts, step, outcome, tab } = call;
+  const failures = takeFailures(outcome.sentAt === undefined ? tab.causes.lastStep : step);
+  const [refusal, cutOff] = [refusalIn(failures), cutOffIn(step)];
+  if (cutOff) outcome.doubt();
+  notes.push(...describeReasons(left), ...new Set(refusal ? [] : failures.map(describeFailure)));
+  facts.halted ??= unansweredIn(left) ?? (failures.some(({ thirdParty }) => !thirdParty) ? "read-failed" : undefined);
+  return cutOff ?? refusal;
+}
+
 async function settleAndRender(call: CallContext, acted: Acted): Promise<void> {
   const showing = call.request.render === "none" ? "nothing" : acted.showing;
-  const { missed, findings, failure, view } = await settle(call, acted.doc, showing !== "nothing");
+  const settled = await settle(call, acted.doc, showing !== "nothing");
+  const { missed, findings, failure, view } = settled;
   if (missed && acted.retry) return settleAndRender(call, await acted.retry());
   call.notes.push(...describeFindings(findings));
   const fault = failure ?? acted.lateFailure?.();
   if (fault) throw fault;
+  const refusal = tellAnswer(call, settled);
   await acted.readBack?.();
+  if (changedNothing(call, settled)) call.notes.push("Nothing changed.");
   call.facts.wantsOwner ??= view?.reading.wantsOwner;
   if (view && showing !== "nothing") present(call, view.doc, view.reading, showing);
-  if (acted.failure) throw acted.failure;
+  if (acted.failure ?? refusal) throw acted.failure ?? refusal;
 }
 
 /** One call in its three steps: the tool's handler acts, the page settles, and the result is rendered. */
@@ -27,7 +51,7 @@ export async function runCall(call: CallContext, onTab: (tab: Tab) => void): Pro
   const { request, tabs } = call;
   const tool = request.tool as StepTool;
   const act = () => HANDLERS[tool](call, request.args as never);
-  call.checkWanted();
+  await call.awaitTurn();
   tabs.noteActivity(request.agent);
   await findCurrentTab(call, tool);
   if (WITHOUT_TAB.has(tool)) {
@@ -41,6 +65,7 @@ export async function runCall(call: CallContext, onTab: (tab: Tab) => void): Pro
     onTab(tab);
     await tab.activity.during(async () => {
       tabs.sync(tab);
+      await afterLastStep(call);
       const acted = await act().catch((error) => showWhereStale(call, error));
       if (acted) await settleAndRender(call, acted);
     });

@@ -2,18 +2,19 @@ import { BridgeError } from "../../errors.ts";
 import type { Row, RowReading } from "../../protocol/rows.ts";
 import { clickElement } from "../actions/pointer.ts";
 import { scrollBy } from "../actions/scrolling.ts";
-import { settle } from "../actions/settle.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import type { Doc } from "../tabs/document.ts";
 import { describeFindings } from "../view/findings.ts";
+import { INCIDENTAL_MS, MOMENT_MS } from "../wait/durations.ts";
+import { settle } from "../wait/settle.ts";
+import { lookFor } from "../wait/steps.ts";
+import { describeFailure, takeFailures, unansweredIn } from "../wait/telling.ts";
 import { Collected } from "./collected.ts";
 import type { Pager } from "./pager.ts";
 
 const ROWS_AT_ONCE = 2000;
-/** The time that is kept for writing the file, and how long a list that says it is loading is waited for. */
+/** The time that is kept for a page that is on its way, and for writing the file. */
 const RESERVE_MS = 6000;
-const LOADING_MS = 3000;
-const NOTICE_MS = 200;
 /** How far above the last row a reading starts, so that the two overlap. */
 const OVERLAP = 300;
 const FROM_START = -1e9;
@@ -35,6 +36,8 @@ export class Extraction {
   private byWheel = false;
   /** The page still seemed to be loading rows when it was last waited for. */
   private loading = false;
+  /** `next` has been pressed, and its page has not come yet. */
+  private turning = false;
 
   constructor(
     public doc: Doc,
@@ -43,7 +46,7 @@ export class Extraction {
   ) {}
 
   async run(call: CallContext, maxRows: number): Promise<Ending> {
-    [this.rows, this.pages] = [[], 1];
+    [this.rows, this.pages, this.loading] = [[], 1, false];
     if (!this.collected.last) {
       await this.pager?.find(call);
       if (await call.ask(this.doc.call("scrollList", "start"))) await this.rest(call);
@@ -54,7 +57,7 @@ export class Extraction {
       if (this.waiting.length) return "max-rows";
       if (call.remaining < RESERVE_MS) return "time";
       call.checkWanted();
-      const rows = await this.further(call);
+      const rows = this.turning ? [] : await this.further(call);
       const ending = rows.length ? undefined : await this.turnPage(call);
       if (ending) return ending;
     }
@@ -76,10 +79,13 @@ export class Extraction {
 
   private async rest(call: CallContext): Promise<boolean | undefined> {
     const { tab } = call;
-    const { failure, missed, findings } = await settle(call, this.doc, false);
+    const { failure, missed, findings, left } = await settle(call, this.doc, false);
     if (failure) throw failure;
     if (call.tab !== tab || findings.some(({ kind }) => kind === "approval-pending"))
       throw new BridgeError("interrupted", describeFindings(findings).join(" "));
+    const [failed] = takeFailures(call.step);
+    if (failed) throw new BridgeError("read-failed", describeFailure(failed), "The file lacks the rows after these.");
+    this.loading = unansweredIn(left) !== undefined;
     return missed;
   }
 
@@ -95,7 +101,6 @@ export class Extraction {
     const { last } = this.collected;
     if (rows.length || !last) return this.take(rows);
     let moved = false;
-    const scrolledAt = performance.now();
     await call.send(async () => (moved = await this.doc.call("scrollList", "on")));
     await this.rest(call);
     rows = await look();
@@ -105,17 +110,16 @@ export class Extraction {
       this.byWheel ||= moved;
       if (moved) rows = await this.rest(call).then(look);
     }
-    // An endless list notices a frame or two later that its end has come into sight.
-    if (!rows.length && moved && !this.pager) rows = await call.ask(this.doc.call("changed", NOTICE_MS)).then(look);
-    const began = performance.now();
-    for (; !rows.length; rows = await look()) {
-      const fetching = moved && call.tab.traffic.pendingSince(scrolledAt).length > 0;
+    if (!rows.length && !this.pager && !this.loading) {
       const short = (this.stated ?? 0) > (reading?.rows.at(-1)?.index ?? Number.POSITIVE_INFINITY);
-      this.loading = !this.pager && (fetching || Boolean(reading?.loading));
+      // An endless list notices a frame or two later that its end has come into sight.
       const patience =
-        this.loading || (short && !this.pager) ? LOADING_MS : this.grows && !this.pager ? LOADING_MS / 3 : 0;
-      if (performance.now() >= began + patience) break;
-      await call.ask(this.doc.call("changed", 250));
+        short || reading?.loading ? INCIDENTAL_MS * 2 : this.grows ? INCIDENTAL_MS : moved ? MOMENT_MS : 0;
+      const waiting = { doc: this.doc, atLeastUntil: performance.now() + patience };
+      const { seen, unanswered } = patience
+        ? await lookFor(call, look, ({ length }) => length, waiting)
+        : { seen: rows };
+      [rows, this.loading] = [seen, Boolean(unanswered || reading?.loading)];
     }
     this.grows ||= rows.length > 0;
     return this.take(rows);
@@ -124,20 +128,34 @@ export class Extraction {
   /** Presses `next` and reads the page that it brings, or says why there is none. */
   private async turnPage(call: CallContext): Promise<Ending | undefined> {
     if (!this.pager) return this.loading ? "loading" : "end";
-    const next = await this.pager.find(call);
-    if (!next) return "last-page";
-    let clicked = await clickElement(call, next, {});
-    while ((await this.rest(call)) && clicked.retry) clicked = await clicked.retry();
-    for (const until = performance.now() + LOADING_MS; ; await call.ask(this.doc.call("changed", 250))) {
-      const top = await call.top();
-      this.doc = (this.doc.frame.parentId && this.doc.frame.doc) || top;
-      const found = await call.ask(this.doc.call("findList", undefined, this.signature));
-      if (found && this.grows && (await call.ask(this.doc.call("scrollList", "start")))) await this.rest(call);
-      const reading = found && (await this.read(call, FROM_START, this.collected.countOnPage + ROWS_AT_ONCE));
-      if (this.take(this.collected.newOnNextPage(reading?.rows ?? [])).length) break;
-      if (performance.now() > until) return "no-new-page";
+    if (!this.turning) {
+      const next = await this.pager.find(call);
+      if (!next) return "last-page";
+      let clicked = await clickElement(call, next, {});
+      while ((await this.rest(call)) && clicked.retry) clicked = await clicked.retry();
     }
+    this.turning = true;
+    if (this.loading && call.remaining < RESERVE_MS) return "time";
+    const waiting = { atLeastUntil: performance.now() + INCIDENTAL_MS };
+    const { seen, unanswered } = await lookFor(
+      call,
+      () => this.nextPage(call),
+      ({ length }) => length,
+      waiting,
+    );
+    if (!seen.length && (unanswered || this.loading)) return call.remaining < RESERVE_MS ? "time" : "loading";
+    this.turning = false;
+    if (!seen.length) return "no-new-page";
     this.pages++;
     return undefined;
+  }
+
+  private async nextPage(call: CallContext): Promise<Row[]> {
+    const top = await call.top();
+    this.doc = (this.doc.frame.parentId && this.doc.frame.doc) || top;
+    const found = await call.ask(this.doc.call("findList", undefined, this.signature));
+    if (found && this.grows && (await call.ask(this.doc.call("scrollList", "start")))) await this.rest(call);
+    const reading = found && (await this.read(call, FROM_START, this.collected.countOnPage + ROWS_AT_ONCE));
+    return this.take(this.collected.newOnNextPage(reading?.rows ?? []));
   }
 }

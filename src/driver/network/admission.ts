@@ -8,9 +8,7 @@ import type { Question } from "../../protocol/questions.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import { LATE, within } from "../../waiting.ts";
 import type { Tab } from "../tabs/tab.ts";
-
-/** How long a call waits for the owner's answer. The question itself stays open. */
-export const ASK_MS = 15_000;
+import { ASK_MS } from "../wait/durations.ts";
 
 /** The decision about a request as things stand now. */
 export function decideIn(tab: Tab, request: RequestFacts): Decision {

@@ -37,6 +37,18 @@ export class Downloads extends Emitter<Events> {
   }
 
   /**
+   * Until when the files that were asked for at `time` or later are worth waiting for, with `ms` for each. Chrome drops
+   * the rest of a burst without a word, so those are given up sooner.
+   */
+  awaitedSince(time: number, ms: number): number | undefined {
+    const latest = (downloads: Iterable<Download>) =>
+      [...downloads].findLast(({ requestedAt }) => requestedAt >= time)?.requestedAt;
+    const [running, expected] = [latest(this.running), latest(this.expected)];
+    if (running) return running + ms;
+    return expected && (this.claimedAt >= time ? Math.max(expected, this.claimedAt) + STALLED_MS : expected + ms);
+  }
+
+  /**
    * The files of a burst since `time` that have not begun. Unless they are still coming in turn, Chrome has dropped them
    * or waits for the owner's consent, and tells nobody. Then they are forgotten, so that no later file gets one's name.
    */

@@ -11,9 +11,9 @@ import { maskUrls } from "../../redact/urls.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { decideIn, examine, recordRefusal, stoppedNote } from "./admission.ts";
 import { mayBeDownload } from "./capture.ts";
-import type { Cause } from "./causes.ts";
 import { askOwner } from "./owner-question.ts";
 import { type Paused, type PausedRequest, RETURN_MS } from "./paused-request.ts";
+import type { Action, Request } from "./request.ts";
 import { fieldsOf } from "./request-fields.ts";
 import { bodyOf, headerOf } from "./request-parts.ts";
 
@@ -32,7 +32,8 @@ class Abandoned extends BridgeError {
 export class InterceptedRequest {
   private readonly facts: RequestFacts;
   private readonly duringPause: boolean;
-  private cause: Cause = { awaited: false };
+  /** The action behind a write, and whether the running call waits for the owner's answer about it. */
+  private cause: { action?: Action; awaited: boolean } = { awaited: false };
 
   constructor(
     private readonly tab: Tab,
@@ -56,6 +57,7 @@ export class InterceptedRequest {
       await (this.isPage ? tab.held.waitFor(this.settle(), "page") : this.settle());
     } catch (error) {
       if (this.facts.write && this.cause.action) tab.held.noteStopped();
+      tab.traffic.setHeld(event.networkId, true);
       if (!(error instanceof BridgeError)) logUnexpected(error);
       else if (this.isPage && !(error instanceof Abandoned)) tab.source.navigation.refuse(error);
       else this.tell(stoppedNote(error));
@@ -81,6 +83,7 @@ export class InterceptedRequest {
     const { url } = this.event.request;
     const like = this.likeness();
     if (like) await this.describeWrite(like);
+    else if (this.event.request.method === "POST") this.report().then((request) => request && (request.writes = false));
     const decision = await examine(tab, facts);
     if (decision.action === "refuse") {
       const error = refusalOf(decision);
@@ -118,25 +121,36 @@ export class InterceptedRequest {
   /** Finds out where a write comes from, and what set it off. */
   private async describeWrite(like: Likeness): Promise<void> {
     const { tab, event, facts } = this;
-    const { recentAction: action, signingIn } = tab.activity;
+    const { signingIn } = tab.activity;
     const from = this.senders();
     facts.write = { like, from, background: false, signsInTo: signingIn };
-    if (this.isPage) return void (this.cause = { action, awaited: true });
+    if (this.isPage) return void (this.cause = { action: tab.causes.latest.action, awaited: true });
 
-    const report = () => tab.traffic.find(event.networkId);
-    const matters = signingIn || decideIn(tab, facts).action === "ask";
-    if (matters && event.networkId) await tab.traffic.until(report, REPORT_MS);
-    const thirdParty = domainOf(facts.url) !== domainOf(from[0]);
-    this.cause = tab.causes.causeOf(like, { action, timer: report()?.timer, thirdParty });
-    if (!this.cause.action) facts.write = { like, from, background: true };
+    // The last requests of a page that is being left may never be reported, and must not wait for that.
+    const leaving = facts.kind === "beacon" || tab.closing || tab.navigation.pending;
+    const matters = signingIn || !leaving || decideIn(tab, facts).action === "ask";
+    const request = matters ? await this.report() : tab.traffic.find(event.networkId);
+    const [cause, byTimer] = [request?.cause ?? tab.causes.latest, request?.hints.has("timer") === true];
+    const action = tab.causes.actionBehind(like, cause, byTimer, domainOf(facts.url) !== domainOf(from[0]));
+    if (request) request.cause = { ...cause, action };
+    // What a timer sends after typing is an autosave.
+    this.cause = { action, awaited: Boolean(action && cause.step?.running && !(action.typing && byTimer)) };
+    if (!action) facts.write = { like, from, background: true };
+  }
+
+  private async report(): Promise<Request | undefined> {
+    const { traffic } = this.tab;
+    const { networkId } = this.event;
+    if (networkId) await traffic.until(() => traffic.find(networkId), REPORT_MS);
+    return traffic.find(networkId);
   }
 
   /** Holds the write until the owner has answered, and then sends it or throws. */
   private async ask(like: Likeness): Promise<void> {
     const { tab, session, paused, facts, event, cause } = this;
     const { networkId, request } = event;
-    if (!cause.awaited) tab.traffic.stopAwaiting(networkId);
-    const followsRedirects = !tab.traffic.find(networkId)?.refusesRedirects;
+    tab.traffic.setHeld(networkId, true);
+    const followsRedirects = !tab.traffic.find(networkId)?.hints.has("no-redirect");
     if (followsRedirects && (await tab.offline.holdFor(session))) await paused.park();
     const gone = () => paused.ended || tab.traffic.wasCancelled(networkId);
     const answer = await askOwner(tab, await this.question(like), { session, request: facts, gone });
@@ -149,6 +163,7 @@ export class InterceptedRequest {
     // The bridge tells everyone of a write that may have escaped.
     if (answer === "void" && session.closed && paused.mayEscape) return;
     if (answer === "void") throw new Abandoned(`The question about ${what} ended unanswered, so it was not sent.`);
+    tab.traffic.setHeld(networkId, false);
     if (await this.send()) return tab.notes.add(`The owner approved ${what}, and it was sent.`);
     throw await recordRefusal(
       tab,

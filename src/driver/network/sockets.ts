@@ -74,9 +74,9 @@ export class Sockets {
   }
 
   private describe(url: string, frame: Frame): Required<RequestFacts> {
-    const { frames, activity } = this.tab;
+    const { frames, causes } = this.tab;
     const from = [frames.siteOf(frames.top), frames.siteOf(frame)];
-    const write = { like: likenessOf("socket", new URL(url)), from, background: !activity.recentAction };
+    const write = { like: likenessOf("socket", new URL(url)), from, background: !causes.latest.action };
     return { kind: "socket", url, write };
   }
 
@@ -100,7 +100,7 @@ export class Sockets {
     const code = rule === "confirm" ? "approval-needed" : rule;
     const refusal = new BridgeError(code, `The owner has not allowed a socket to ${like.site}.`);
     if (!tab.causes.claimQuestion(like)) throw refusal;
-    const action = tab.activity.recentAction;
+    const { action } = tab.causes.latest;
     const from = siteUrl(tab.url)?.host ?? like.site;
     const question: Question = { kind: "socket", site: like.site, url: maskUrls(request.url), from, like };
     tab.notes.addOnce(`${code}: the page's socket to ${like.site} stays closed until the owner allows it.`);

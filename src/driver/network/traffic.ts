@@ -2,30 +2,12 @@ import { LRUCache } from "lru-cache";
 import { Emitter } from "../../events.ts";
 import { placeOf } from "../../policy/match.ts";
 import type { Protocol, Session } from "../../protocol/cdp.ts";
-import { HOLD_URL, type Timer } from "../../protocol/page.ts";
+import { HOLD_URL, type RequestHint } from "../../protocol/page.ts";
+import type { DriverContext } from "../context.ts";
 import type { Frames } from "../tabs/frames.ts";
-import type { Hosts } from "./hosts.ts";
+import type { Causes } from "./causes.ts";
+import { Request } from "./request.ts";
 import { headerOf } from "./request-parts.ts";
-
-export interface Request {
-  method: string;
-  url: string;
-  type: string;
-  /** The status, or why there is none. */
-  result?: string;
-  bytesLeft?: number;
-  /** Counts the tab's pages. */
-  page: number;
-  startedAt: number;
-  /** The address of the document that made it. */
-  site: string;
-  session: Session;
-  timer?: Timer;
-  /** Our script in the page says that it fails if it is redirected. */
-  refusesRedirects?: boolean;
-  /** No call waits for it. */
-  unawaited?: boolean;
-}
 
 export interface Message {
   level: "error" | "warning" | "info" | "debug";
@@ -36,9 +18,6 @@ export interface Message {
 }
 
 const KEPT = 200;
-const TIMERS: Timer[] = ["interval", "timeout"];
-/** What a page needs before it can show its answer. Pictures, media and streams are not waited for. */
-const AWAITED = new Set(["Document", "Fetch", "XHR", "Script", "Stylesheet"]);
 const LEVELS: Record<string, Message["level"]> = {
   error: "error",
   assert: "error",
@@ -65,33 +44,22 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
   readonly speculationRules = new LRUCache<string, true>({ max: KEPT });
   /** The status of the page itself. */
   status?: number;
-  /** Goes up whenever an awaited request starts or ends. */
-  activity = 0;
   private readonly open = new Map<string, Request>();
   private readonly failed: Array<{ requestId: string; canceled?: boolean }> = [];
-  private readonly hinted: Array<{ url: string; hints: string[] }> = [];
+  private readonly hinted: Array<{ url: string; origin: string; hints: RequestHint[] }> = [];
 
   constructor(
     private readonly frames: Frames,
-    private readonly hosts: Hosts,
+    private readonly causes: Causes,
+    private readonly context: Pick<DriverContext, "hosts" | "longPolls">,
     private readonly paused: () => boolean,
   ) {
     super();
   }
 
-  pendingSince(time: number): Request[] {
-    return [...this.open.values()].filter(
-      ({ type, startedAt, session, unawaited }) =>
-        startedAt >= time && AWAITED.has(type) && !session.closed && !unawaited,
-    );
-  }
-
-  /** Whether one of the page's own pictures is on its way. An icon has no size, and so no ref, until it is there. */
-  awaitsPictureSince(time: number, page: string): boolean {
-    const { origin } = URL.parse(page) ?? {};
-    return [...this.open.values()].some(
-      ({ type, startedAt, url }) => type === "Image" && startedAt >= time && url.startsWith(`${origin}/`),
-    );
+  /** The request for the tab's next page. */
+  get openPage(): Request | undefined {
+    return [...this.open.values()].findLast(({ isPage }) => isPage);
   }
 
   /** Whether the page has given up a request, as it does when it navigates away. */
@@ -108,69 +76,83 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
     return this.open.get(requestId);
   }
 
-  stopAwaiting(requestId?: string): void {
-    Object.assign(this.find(requestId) ?? {}, { unawaited: true });
+  /** While a request is held, the site's time does not run. */
+  setHeld(requestId: string | undefined, held: boolean): void {
+    Object.assign(this.find(requestId) ?? {}, { held, startedAt: performance.now() });
     this.emit("requestEnded");
   }
 
-  /** Our script in the page has hints about a request that is about to be made. */
-  expect(url: string, hints: string[]): void {
-    keep(this.hinted, { url, hints });
+  /** Our script in the page tells of a request that is about to be made. */
+  expect(url: string, [origin = "", ...hints]: string[]): void {
+    keep(this.hinted, { url, origin, hints: hints as RequestHint[] });
   }
 
-  private takeHints(address: string): Pick<Request, "timer" | "refusesRedirects"> {
-    const index = this.hinted.findIndex(({ url }) => url === address);
-    const hints = index < 0 ? [] : (this.hinted.splice(index, 1)[0]?.hints ?? []);
-    return { timer: TIMERS.find((timer) => hints.includes(timer)), refusesRedirects: hints.includes("no-redirect") };
+  /** Our script in the page tells of one that has been made. */
+  hint(url: string, hint: RequestHint): void {
+    [...this.open.values()].findLast((request) => request.url === url)?.hints.add(hint);
+    this.emit("requestEnded");
   }
 
   newPage(loaderId: string): void {
     this.page++;
     this.hinted.length = 0;
     const own = this.open.get(loaderId);
-    this.open.clear();
+    this.endAll();
     if (own) own.page = this.page;
   }
 
   clear(): void {
     this.requests = [];
     this.messages = [];
+    this.endAll();
+  }
+
+  private endAll(): void {
+    for (const request of this.open.values()) request.endedAt = performance.now();
     this.open.clear();
   }
 
+  private begin(session: Session, event: Protocol.Network.RequestWillBeSentEvent): void {
+    const {
+      requestId,
+      request: { url, method },
+      type = "Other",
+      documentURL,
+      frameId,
+      redirectResponse,
+    } = event;
+    const before = this.open.get(requestId);
+    if (before && redirectResponse) before.status = redirectResponse.status;
+    this.end(requestId);
+    if (url === HOLD_URL || !url.startsWith("http") || this.paused()) return;
+    const index = before ? -1 : this.hinted.findIndex((hinted) => hinted.url === url);
+    const [{ origin, hints = before?.hints } = {}] = index < 0 ? [] : this.hinted.splice(index, 1);
+    const cause = before?.cause ?? this.causes.of(origin);
+    const isPage = type === "Document" && frameId === this.frames.top.id;
+    // Chrome gives a frame's own address as the document that asks for it.
+    const site = type === "Document" && !isPage ? this.frames.top.url : documentURL;
+    const facts = { method, url: url.slice(0, 2000), type, isPage, page: this.page, session, site, cause };
+    const request = new Request({ ...facts, hints: new Set(hints) });
+    this.context.longPolls.judge(request);
+    if (cause.step?.running || origin || before) cause.step?.add(request);
+    keep(this.requests, request);
+    this.open.set(requestId, request);
+    if (this.open.size > 5 * KEPT) this.end(this.open.keys().next().value as string);
+    this.emit("requestBegan");
+  }
+
   follow(session: Session): void {
-    session.on(
-      "Network.requestWillBeSent",
-      ({ requestId, request: { url, method }, type = "Other", documentURL: site }) => {
-        if (url === HOLD_URL || !url.startsWith("http") || this.paused()) return;
-        const request = {
-          method,
-          url: url.slice(0, 2000),
-          type,
-          page: this.page,
-          startedAt: performance.now(),
-          session,
-          site,
-          ...this.takeHints(url),
-        };
-        keep(this.requests, request);
-        this.open.set(requestId, request);
-        if (this.open.size > 5 * KEPT) this.open.delete(this.open.keys().next().value as string);
-        if (AWAITED.has(type)) this.activity++;
-        this.emit("requestBegan");
-      },
-    );
+    session.on("Network.requestWillBeSent", (event) => this.begin(session, event));
     session.on("Network.responseReceived", ({ requestId, response, type, frameId }) => {
       this.noteAnswer(response);
       if (type === "Document" && frameId === this.frames.top.id) this.status = response.status;
       const request = this.open.get(requestId);
       const header = (name: string) => headerOf(response, name);
-      const length =
-        /Fetch|XHR/.test(type) && !header("content-encoding") ? Number(header("content-length")) : Number.NaN;
-      if (request) Object.assign(request, { result: String(response.status), bytesLeft: length });
-      if (length === 0) this.end(requestId);
-      if (response.mimeType === "text/event-stream" || (type === "Document" && frameId !== this.frames.top.id))
-        this.end(requestId);
+      const sized = /Fetch|XHR/.test(type) && !header("content-encoding") && header("content-length");
+      const bytesLeft = sized ? Number(sized) : undefined;
+      if (request) Object.assign(request, { status: response.status, mime: response.mimeType, bytesLeft });
+      if (bytesLeft === 0 || (type === "Document" && frameId !== this.frames.top.id)) this.end(requestId);
+      else this.emit("requestEnded");
     });
     // Chrome reports the end of a body that the page does not read some 50 ms late.
     session.on("Network.dataReceived", ({ requestId, dataLength }) => {
@@ -197,15 +179,15 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
   private noteAnswer({ url, remoteIPAddress, remotePort }: Protocol.Network.Response): void {
     if (!remoteIPAddress || !url.startsWith("http")) return;
     const { host, port } = placeOf(new URL(url));
-    if (port === remotePort) this.hosts.noteAnswer(host, remoteIPAddress);
+    if (port === remotePort) this.context.hosts.noteAnswer(host, remoteIPAddress);
   }
 
   private end(requestId: string, failure?: string): void {
     const request = this.open.get(requestId);
     if (!request) return;
     this.open.delete(requestId);
-    request.result ??= failure;
-    if (AWAITED.has(request.type)) this.activity++;
+    Object.assign(request, { endedAt: performance.now(), failure });
+    if (request.needed && request.cause.step) request.cause.step.activity++;
     this.emit("requestEnded");
   }
 

@@ -33,7 +33,8 @@ async function submit(call: CallContext, { doc, form }: Step, username: string, 
   await call.send(() => doc.call("fillSignIn", form, username, value));
   const writes = () => tab.traffic.requests.some(({ method, startedAt }) => startedAt >= since && method !== "GET");
   const sentItself = () => tab.navigation.pending || doc.frame.doc !== doc || (form.part === "code" && writes());
-  if (!sentItself()) await call.ask(doc.call("settle", REACTION_MS).catch(logUnexpected));
+  if (!sentItself())
+    await call.ask(doc.call("rest", { ms: REACTION_MS, stake: "view", ignored: [] }).catch(logUnexpected));
   if (sentItself()) return;
   let handled = true;
   await call.send(async () => (handled = (await doc.call("submitSignIn", form).catch(unlessGone)) ?? true));

@@ -1,9 +1,9 @@
 import { logUnexpected } from "../../protocol/faults.ts";
 import { LOGIN_PARTS, type SignInForm, type SignInSurvey } from "../../protocol/logins.ts";
 import { LATE, sleep, within } from "../../waiting.ts";
-import { settle } from "../actions/settle.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import type { Doc } from "../tabs/document.ts";
+import { settle } from "../wait/settle.ts";
 
 const FRAME_MS = 1500;
 /** How long a form may stay after it was sent before that counts as a refusal. Some pages leave only after a pause. */
@@ -52,7 +52,8 @@ export async function awaitVerdict(
     if (call.tab.gone) await settle(call, undefined, false);
     const { navigation, traffic, held, frames } = call.tab;
     const stayed = sent.doc.frame.doc === sent.doc;
-    const writing = stayed && traffic.pendingSince(since).some(({ method }) => method !== "GET");
+    const writing =
+      stayed && call.step.requests.some(({ open, writes, startedAt }) => open && writes && startedAt >= since);
     const arriving = frames.all.get(sent.doc.frame.id)?.arriving;
     if (navigation.pending || arriving || held.waiting || writing) {
       quietSince = performance.now();

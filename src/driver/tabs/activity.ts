@@ -3,28 +3,13 @@ import type { DriverCall } from "../../protocol/driver.ts";
 /** A page reports an input by another way than the one that Chrome confirms it by, so the report can come later. */
 const ECHO_MS = 200;
 
-/** What a page does this long after a call may still be its answer to it. */
-const LINGER_MS = 30_000;
 const TYPED_KEPT = 100;
-
-/** Input of the agent's, to which a page may answer with a write. */
-export interface Action {
-  /** Such as `Click · Pay`. */
-  words: string;
-  sourceId: string;
-  /** It only entered text. */
-  typing: boolean;
-  /** Its call has not ended. */
-  running: boolean;
-}
 
 type Caller = Pick<DriverCall, "sourceId" | "session">;
 
 /** What the agent is doing in a tab. Its input looks like a person's to the page, and a busy page takes it late. */
 export class AgentActivity {
   private caller: Caller;
-  private action?: Omit<Action, "running">;
-  private actionEndedAt?: number;
   /** What the agent has entered lately, on this page or the ones before it. */
   typed: string[];
   /** The origin of a stored login that is being submitted. */
@@ -36,25 +21,11 @@ export class AgentActivity {
   /** A popup begins with the call that opened it. */
   constructor(opener?: AgentActivity) {
     this.caller = opener?.caller ?? { sourceId: "", session: "" };
-    this.action = opener?.recentAction;
-    this.actionEndedAt = performance.now();
     this.typed = opener?.typed ?? [];
   }
 
-  /** The agent's latest action on this page, unless that was long ago. */
-  get recentAction(): Action | undefined {
-    const { action, actionEndedAt } = this;
-    if (!action || performance.now() > (actionEndedAt ?? Number.POSITIVE_INFINITY) + LINGER_MS) return undefined;
-    return { ...action, running: actionEndedAt === undefined };
-  }
-
-  act(action: Omit<Action, "running">, typed: string[]): void {
-    [this.action, this.actionEndedAt] = [action, undefined];
+  noteTyped(typed: string[]): void {
     this.typed = [...new Set([...this.typed, ...typed])].slice(-TYPED_KEPT);
-  }
-
-  newPage(): void {
-    this.action = undefined;
   }
 
   /** The latest call, to which whatever the page does is put down. */
@@ -81,7 +52,6 @@ export class AgentActivity {
       return await call();
     } finally {
       this.calls--;
-      this.actionEndedAt ??= performance.now();
     }
   }
 

@@ -33,6 +33,8 @@ interface State {
 /** Where a tab's main frame is on its way from one page to the next. */
 export class Navigation extends Emitter<Events> {
   private readonly state: State = { pending: false, everStarted: false, parsing: false, crashed: false };
+  /** When a navigation last started, committed or was given up. */
+  changedAt = performance.now();
   private loaderId = "";
   /** Why the latest navigation failed, if it did. */
   private failure = "";
@@ -139,6 +141,7 @@ export class Navigation extends Emitter<Events> {
   }
 
   private change<Name extends keyof Events>(state: Partial<State>, event: Name, ...args: Events[Name]): void {
+    if ((state.pending ?? this.pending) !== this.pending || event === "committed") this.changedAt = performance.now();
     Object.assign(this.state, state);
     this.emit(event, ...args);
   }

@@ -31,6 +31,8 @@ export function followNotices(tab: Tab, session: Session, { sockets, serviceWork
     const note = NOTES.get(kind);
     if (note) tab.notes.add(note);
     else if (kind === "popup") await tell(`${PAGE_WORLD}.release(${await releasePopup(tab)})`);
+    else if (kind === "cause") tab.causes.noteOrigin(url);
+    else if (kind === "unheard" || kind === "stream") tab.traffic.hint(url, kind);
     else if (kind === "request") tab.traffic.expect(url, detail.split(","));
     else if (kind === "socket" && /^wss?:/.test(url) && URL.canParse(url))
       await reply(sockets.request(session, url, frame()).then(() => true));

@@ -7,7 +7,7 @@ import type { Session } from "../../protocol/cdp.ts";
 import type { AgentState } from "../../protocol/driver.ts";
 import { Queue } from "../../waiting.ts";
 import type { DriverContext } from "../context.ts";
-import { WriteCauses } from "../network/causes.ts";
+import { Causes } from "../network/causes.ts";
 import { Downloads } from "../network/downloads.ts";
 import { HeldRequests } from "../network/held-requests.ts";
 import { OfflineRules } from "../network/offline-rules.ts";
@@ -51,7 +51,7 @@ export class Tab extends Emitter<Events> {
   readonly navigation: Navigation;
   readonly dialogs = new Dialogs();
   readonly held = new HeldRequests();
-  readonly causes = new WriteCauses();
+  readonly causes: Causes;
   readonly offline = new OfflineRules();
   readonly downloads = new Downloads();
   readonly popups = new Popups<Tab>();
@@ -64,6 +64,8 @@ export class Tab extends Emitter<Events> {
   readonly baseline = new Baseline();
   /** It has gone only for a moment, and comes back as another `Tab` with the same id. */
   returning = false;
+  /** The session of the routine that it was opened for, until another caller uses it. */
+  routine?: string;
   private readonly parts: Observable[];
   private stage: "attached" | "guarded" | "closing" | "gone" = "attached";
 
@@ -79,7 +81,8 @@ export class Tab extends Emitter<Events> {
     this.session = session;
     this.frames = new Frames(id, url);
     this.navigation = new Navigation(id, paused);
-    this.traffic = new Traffic(this.frames, context.hosts, paused);
+    this.causes = new Causes(opener?.causes);
+    this.traffic = new Traffic(this.frames, this.causes, context, paused);
     this.notes = new Notes(paused);
     this.activity = new AgentActivity(opener?.activity);
     this.takeover = new Takeover(this);
@@ -99,8 +102,13 @@ export class Tab extends Emitter<Events> {
     this.navigation.on("committed", ({ loaderId }) => {
       this.traffic.newPage(loaderId);
       this.dialogs.clear();
-      for (const part of [this.causes, this.notes, this.activity]) part.newPage();
+      for (const part of [this.causes, this.notes]) part.newPage();
     });
+  }
+
+  /** What an agent calls it. It follows from Chrome's id, so it outlasts a restart of the bridge. */
+  get name(): string {
+    return `t${this.id.slice(0, 5).toLowerCase()}`;
   }
 
   get agent(): string {

@@ -25,6 +25,8 @@ export class Tabs extends Emitter<Events> {
   private readonly open = new Map<string, { tab: Tab; instrumentation: TabInstrumentation }>();
   /** The agents of tabs that have detached, since a tab may attach again. */
   private readonly detached = new Map<string, string>();
+  /** Those that are about to. */
+  private readonly away = new Map<string, Tab>();
   private readonly lent: LentTabs;
   private readonly served = new Set<string>();
 
@@ -70,9 +72,16 @@ export class Tabs extends Emitter<Events> {
   async successorOf(tab: Tab): Promise<Tab | undefined> {
     if (tab.returning) await this.until(() => this.find(tab.id), RETURN_MS);
     tab.returning = false;
+    if (this.away.get(tab.id) === tab) this.away.delete(tab.id);
     const successor = this.find(tab.id);
     if (successor) await this.instrumented(successor);
     return successor;
+  }
+
+  /** Waits for the tab of this name, if it has gone only for a moment. */
+  async returnOf(name: string): Promise<void> {
+    const away = [...this.away.values()].find((tab) => tab.name === name);
+    if (away) await this.successorOf(away);
   }
 
   /** Resolves once a tab's guard and our scripts are in, or have failed. */
@@ -93,6 +102,11 @@ export class Tabs extends Emitter<Events> {
     if (!tab.gone) return tab;
     await this.context.transport.closeTab(tab.id);
     throw new BridgeError("tab-gone", "The new tab could not be guarded, so it was closed.", "Try again.");
+  }
+
+  /** The browser has gone, and every tab with it. */
+  loseAll(): void {
+    for (const { id, session } of this.all()) this.onDetached(id, session);
   }
 
   /** Closes an agent's tabs. Those that were the owner's stay open and guarded, and belong to nobody. */
@@ -134,6 +148,7 @@ export class Tabs extends Emitter<Events> {
     const instrumentation = new TabInstrumentation(tab);
     this.open.set(tab.id, { tab, instrumentation });
     this.detached.delete(tab.id);
+    this.away.delete(tab.id);
     this.served.add(agent);
     if (attached.owner?.lent) this.lent.note(tab.id);
     tab.on("takenOver", () => this.context.transport.noteTakeover?.(tab.id));
@@ -184,6 +199,7 @@ export class Tabs extends Emitter<Events> {
     this.detached.set(id, entry.tab.agent);
     if (this.detached.size > DETACHED_KEPT) this.detached.delete(this.detached.keys().next().value as string);
     entry.tab.returning = returning;
+    if (returning) this.away.set(id, entry.tab);
     entry.tab.advance("gone");
     entry.instrumentation.remove();
     this.emit("changed");

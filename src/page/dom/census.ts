@@ -9,7 +9,7 @@ const WITHOUT_TEXT = /^(checkbox|radio|button|submit)$/;
 /** Classes that follow the pointer, the focus or a blinking caret. */
 const PASSING = /\S*(hover|focus|cursor|caret|blink|ripple|touched|dirty|pristine)\S*/gi;
 
-function isRestyled(element: Element, attribute: string, before: string | null): boolean {
+export function isRestyled(element: Element, attribute: string, before: string | null): boolean {
   const lasting = (value: string | null) => (value ?? "").replace(PASSING, "").replace(/\s+/g, " ").trim();
   if (!LOOKS.test(attribute) || /cursor|caret|ripple/i.test(element.getAttribute("class") ?? "")) return false;
   return lasting(element.getAttribute(attribute)) !== lasting(before);

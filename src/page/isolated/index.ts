@@ -1,4 +1,4 @@
-import { SIGNAL_BINDING, type Signal, WORLD_GLOBAL } from "../../protocol/page.ts";
+import { type Rest, type RestRequest, SIGNAL_BINDING, type Signal, WORLD_GLOBAL } from "../../protocol/page.ts";
 import type { Reading, ReadRequest } from "../../protocol/view.ts";
 import { aim, boxOf, outOfFrame, receiver } from "../act/aim.ts";
 import { addBytes, deliverFiles, endFile, handOver, startUpload } from "../act/files.ts";
@@ -21,9 +21,10 @@ import { vouchFor } from "../refs/refs.ts";
 import { targetName } from "../refs/target-name.ts";
 import { signInApi } from "../sign-in/api.ts";
 import { echoes } from "../sign-in/echoes.ts";
+import { endStep, rest } from "../wait/rest.ts";
 import { nextDownload, watchDownloadLinks } from "./download-queue.ts";
 import { holdInlineFrames, mute, releaseFrames, unmute } from "./inline-frames.ts";
-import { nextFrame, quiet } from "./quiet.ts";
+import { nextFrame } from "./quiet.ts";
 import { dropSpeculationRules } from "./speculation.ts";
 
 /** The script that runs in an isolated world of every frame. The driver wraps it in a function that takes `channel`. */
@@ -112,18 +113,14 @@ const api = {
     return api.read(request);
   },
 
-  /** Waits for the page to come to rest and reads it, in one round trip. */
-  async settle(ms: number, request?: ReadRequest): Promise<{ missed: boolean; reading?: Reading }> {
-    if (missed()) return { missed: true };
-    await quiet(ms, () => askPageWorld("timers"));
-    return { missed: false, reading: request && (await api.read(request)) };
+  /** Waits for the page to come to rest and, if it has, reads it in the same round trip. */
+  async rest(request: RestRequest, reads?: ReadRequest): Promise<Rest & { missed?: boolean; reading?: Reading }> {
+    if (missed()) return { missed: true, changed: false, marked: false };
+    const state = await rest(request);
+    return { ...state, reading: reads && (request.over || !state.unrest) ? await api.read(reads) : undefined };
   },
 
-  /** Resolves when the document has changed, or after `ms`. */
-  async changed(ms: number): Promise<void> {
-    const [before, deadline] = [census.mutations, performance.now() + ms];
-    while (census.mutations === before && performance.now() < deadline) await nextFrame();
-  },
+  endStep,
 
   mask(text: string): string {
     learnSecrets();

@@ -1,6 +1,7 @@
 import type { PageWorld } from "../../protocol/page.ts";
 import { held } from "./popups.ts";
 import { agentDrives, blobs, current, later, notice, wrap } from "./shared.ts";
+import { answerAboutTimers } from "./timers.ts";
 import "./clipboard.ts";
 import "./clipboard-reading.ts";
 import "./inline-frames.ts";
@@ -15,9 +16,6 @@ declare const channel: string;
 /** Known to the driver alone, so that a page cannot change its own state. */
 declare const key: string;
 
-const answer = (question: string, yes: () => unknown): void =>
-  addEventListener(`${channel}:${question}`, (event) => yes() && event.preventDefault());
-
 // A blob is kept a little past its revocation: pages revoke the address as soon as they have clicked it.
 
 wrap(URL, "createObjectURL", (proceed, _, [source]) => {
@@ -31,34 +29,7 @@ wrap(URL, "revokeObjectURL", (proceed, _, [url]) => {
   later(() => blobs.delete(url), 10_000);
 });
 
-// Short timers that an input sets off, such as a debounce, are part of the page's answer to it.
-const timers = new Set<number>();
-let reactingUntil = 0;
-let depth = 0;
-const INPUTS = ["pointerdown", "click", "keydown", "input", "change", "pointerover", "scroll"];
-for (const type of INPUTS) addEventListener(type, () => (reactingUntil = performance.now() + 30), true);
-wrap(window, "setTimeout", (proceed, _, [handler, delay, ...rest]) => {
-  const follows = depth ? depth < 2 : performance.now() < reactingUntil || INPUTS.includes(window.event?.type ?? "");
-  if (!follows || typeof handler !== "function" || delay > 500) return proceed(handler, delay, ...rest);
-  const own = depth + 1;
-  const id = proceed(() => {
-    timers.delete(id);
-    depth = own;
-    try {
-      handler.apply(window, rest);
-    } finally {
-      depth = 0;
-    }
-  }, delay);
-  timers.add(id);
-  return id;
-});
-for (const name of ["clearTimeout", "clearInterval"] as const)
-  wrap(window, name, (proceed, _, [id]) => {
-    timers.delete(id);
-    proceed(id);
-  });
-answer("timers", () => timers.size);
+answerAboutTimers();
 
 wrap(window, "print", (proceed) => (agentDrives() ? notice("print") : proceed()));
 

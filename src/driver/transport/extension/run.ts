@@ -32,6 +32,9 @@ export async function makeDriver(
     receive: (message) => connection.receive(message),
     attached: (tab) => transport.attached(tab),
     detached: (...tab) => transport.detached(...tab),
-    close: () => connection.closeAll(),
+    close: () => {
+      driver.close();
+      connection.closeAll();
+    },
   };
 }

@@ -1,0 +1,112 @@
+import type { TimerQuestion } from "../../protocol/page.ts";
+import { announce, type Cause, currentCause, enter, followInputs, type Origin, OWN } from "./causes.ts";
+import { later, wrap } from "./shared.ts";
+
+// Hands each timer's cause on to its task, and keeps the timers that are part of the page's answer to a step.
+
+declare const channel: string;
+
+/** A timer this short only yields, so it is no sign that the page acts by itself. */
+const YIELD_MS = 50;
+/** A chain of more timers than this is a clock or an animation. */
+const CHAIN = 2;
+/** No timer up to this length is ever written off as idle. */
+const SHORT_MS = 500;
+const LONGEST_MS = 10_000;
+const KEPT = 500;
+
+interface Timer {
+  delay: number;
+  origin: Origin;
+  /** The same for each timer that one place in the page's code sets. */
+  kind: string;
+}
+
+const { apply } = Reflect;
+const { toString: sourceOf } = Function.prototype;
+const Observer = globalThis.MutationObserver;
+const pending = new Map<number, Timer>();
+/** Whether timers of a kind have done anything, for those that have been seen to fire. */
+const effects = new Map<string, boolean>();
+/** What earlier steps began is no longer waited for. */
+let live = new WeakSet<Origin>();
+let waitIsOver = false;
+let requests = 0;
+
+function adopt(origin: Origin): void {
+  if (!origin.announced) live.add(origin);
+  announce(origin);
+}
+
+export function noteRequest(origin?: Origin): void {
+  requests++;
+  if (origin) adopt(origin);
+}
+
+const isOrnament = ({ type, addedNodes, removedNodes }: MutationRecord): boolean =>
+  type === "childList" &&
+  [...addedNodes, ...removedNodes].every((node) => node.nodeName === "SPAN" && !node.textContent);
+
+/** Learns whether a timer's task, and the drawing after it, do anything that a next step could depend on. */
+function watchEffect({ kind }: Timer): void {
+  const before = requests;
+  let changed = false;
+  const observer = new Observer((records) => (changed ||= !records.every(isOrnament)));
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  later(() => {
+    observer.disconnect();
+    if (effects.size < KEPT) effects.set(kind, effects.get(kind) || changed || requests !== before);
+  }, YIELD_MS);
+}
+
+function schedule(proceed: (...args: unknown[]) => number, [handler, ...rest]: unknown[], repeats: boolean): number {
+  if (typeof handler !== "function") return proceed(handler, ...rest);
+  const [cause, delay] = [currentCause(), Number(rest[0]) || 0];
+  const origin = cause?.origin;
+  let next: Cause | undefined = origin ? { ...cause, timers: cause.timers + 1 } : OWN;
+  if (!cause && !repeats && delay <= YIELD_MS) next = undefined;
+  // An interval that is set as a page loads is its own polling.
+  if (origin?.kind === "load" && repeats) next = OWN;
+  const id = proceed(
+    (...args: unknown[]) => {
+      const timer = pending.get(id);
+      pending.delete(id);
+      if (timer && delay > SHORT_MS) watchEffect(timer);
+      if (next) enter(next.timers > CHAIN && delay > YIELD_MS ? OWN : next);
+      // An interval that an input started is a debounce only until its first tick.
+      next = OWN;
+      apply(handler, globalThis, args);
+    },
+    ...rest,
+  );
+  if (!origin || !next?.origin) return id;
+  adopt(origin);
+  if (Observer && live.has(origin) && next.timers <= CHAIN && delay <= LONGEST_MS && pending.size < KEPT)
+    pending.set(id, { delay, origin, kind: delay > SHORT_MS ? `${delay} ${apply(sourceOf, handler, [])}` : "" });
+  return id;
+}
+
+wrap(globalThis, "setTimeout", (proceed, _, args) => schedule(proceed, args, false));
+wrap(globalThis, "setInterval", (proceed, _, args) => schedule(proceed, args, true));
+for (const name of ["clearTimeout", "clearInterval"] as const)
+  wrap(globalThis, name, (proceed, _, [id]) => {
+    pending.delete(id);
+    proceed(id);
+  });
+
+/** Lets our script in the isolated world ask about the timers. The answer "yes" is the event's being cancelled. */
+export function answerAboutTimers(): void {
+  followInputs(() => {
+    if (!waitIsOver) return false;
+    [waitIsOver, live] = [false, new WeakSet()];
+    pending.clear();
+    return true;
+  });
+  addEventListener(`${channel}:rested`, () => (waitIsOver = true));
+  addEventListener(`${channel}:timers`, (event) => {
+    const { upTo, evenIdle }: TimerQuestion = JSON.parse((event as CustomEvent).detail);
+    const counts = ({ delay, origin, kind }: Timer) =>
+      delay <= upTo[origin.kind] && (evenIdle || origin.kind === "edit" || effects.get(kind) !== false);
+    if ([...pending.values()].some(counts)) event.preventDefault();
+  });
+}
