@@ -34,7 +34,8 @@ test("a ref that has gone, or is from another page or tab, never lands on someth
   const second = await show(html);
   expect((await agent.click(redrawn.ref("Sell"))).code).toBe("stale-ref");
   await agent.ok("browser_tabs", { action: "new", url: site.page(html) });
-  expect((await agent.click(second.ref("Buy"))).code).toBe("stale-ref");
+  const { tab } = await agent.see();
+  expect((await agent.call("browser_click", { tab, target: second.ref("Buy") })).code).toBe("stale-ref");
   expect((await agent.click(" ")).code).toBe("bad-arguments");
   await agent.ok("browser_tabs", { action: "close" });
   expect(site.hits("/landed")).toEqual([]);
@@ -234,10 +235,12 @@ test("a password manager's frame takes the tab, which comes back whole", async (
   );
   const url = view.page.split("\n")[0];
   const clicked = await agent.click(view.ref("Menu"));
-  await until(async () =>
-    /tab-gone.*password manager/.test(clicked.text + (await agent.call("browser_snapshot")).text),
-  );
-  await chrome.evaluate(await chrome.tabAt(url), "menu.remove(); location.hash = 'on'");
+  // Our own extension removes the menu.
+  if (!OWN_EXTENSION)
+    await until(async () =>
+      /tab-gone.*password manager/.test(clicked.text + (await agent.call("browser_snapshot")).text),
+    );
+  await chrome.evaluate(await chrome.tabAt(url), "window.menu?.remove(); location.hash = 'on'");
   await until(async () => (await agent.call("browser_snapshot")).page.includes('"Note" = "kept"'));
 });
 

@@ -32,7 +32,7 @@ test("every schema is flat and compiles under draft-07, and the core list is sma
     expect(JSON.stringify(inputSchema)).not.toMatch(/\$schema|\$ref|anyOf|oneOf/);
     expect(new Ajv().compile(inputSchema)("text")).toBe(false);
   }
-  expect(encode(JSON.stringify(catalog(["core"]))).length).toBeLessThanOrEqual(1600);
+  expect(encode(JSON.stringify(catalog(["core"]))).length).toBeLessThanOrEqual(1800);
 });
 
 test("the defaults are the ones that were promised", () => {

@@ -120,7 +120,7 @@ test("a shell can call, turn the entry off and on, and see its state", async () 
   expect(JSON.parse((await bridge.server(["status", "--json"])).stdout)).toMatchObject([
     { name: "browser-remote", state: "connected" },
   ]);
-  expect((await bridge.server(["catalog", "browser-remote"])).stdout).toContain("{fields: [{target, value}]}");
+  expect((await bridge.server(["catalog", "browser-remote"])).stdout).toContain("{fields: [{target, value}], tab?}");
   expect(await bridge.server(["call", "browser-remote", "browser_type"])).toMatchObject({
     stdout: expect.stringContaining("browser_type takes {target?, text, replace?, submit?, slowly?}"),
     stderr: expect.stringContaining("as JSON after the tool's name"),

@@ -57,7 +57,7 @@ class Wait {
   /** Nothing that is waited for can come any more, or nobody wants it. */
   private get interrupted(): boolean {
     const { call, scene } = this;
-    return Boolean(call.obstacle() || call.cancelled || scene.tab.limits.paused);
+    return Boolean(call.obstacle() || (call.cancelled && call.outcome.sentAt === undefined) || scene.tab.limits.paused);
   }
 
   private reasons(): Reason[] {

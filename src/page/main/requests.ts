@@ -17,16 +17,25 @@ function sameness(method: unknown, url: URL, body: unknown, paused: boolean): st
   return `${method} ${url.host}${url.pathname} ${varying.replace(paused ? /\d+/g : /\d{8,}/g, "")}`;
 }
 
-/** Announces a request that is about to be made. Returns the cause of whatever its answer leads to. */
+/** The place in the page's code that made a request. Our own script has no address. */
+const placeOf = ({ stack }: Error): string | undefined => /\w+:\/\/.*:\d+:\d+/.exec(String(stack))?.[0];
+
+/**
+ * Announces a request that is about to be made. Returns the cause of whatever its answer leads to.
+ * A place in the code that asks the same again once it has its answer is polling.
+ */
 function announceRequest(method: unknown, url: URL | null, body: unknown, hints: RequestHint[]): Cause {
   const known = currentCause() ?? newCause("unknown");
   if (!url) return known;
   const paused = known.timers > 0;
-  const polls = known.after?.[Number(paused)] === sameness(method, url, body, paused);
+  const [before, trace] = [known.after, new Error()];
+  const polls =
+    before?.sameness[Number(paused)] === sameness(method, url, body, paused) &&
+    placeOf(before.trace) === placeOf(trace);
   const { origin } = polls ? OWN : known;
   noteRequest(origin);
   notice(`request ${withoutFragment(url.href)} ${[origin?.id ?? "", ...hints, paused ? "timer" : ""]}`);
-  const after = [false, true].map((pause) => sameness(method, url, body, pause));
+  const after = { trace, sameness: [false, true].map((pause) => sameness(method, url, body, pause)) };
   return origin ? { origin, timers: 0, after } : OWN;
 }
 
