@@ -14,6 +14,9 @@ const LONG = files(
   "writes",
 );
 
+/** These also run against a site that is slow to answer. */
+const SLOW = files("actions", "batch", "extract", "files", "routines");
+
 const project = (name: string, test: object) => ({ extends: true as const, test: { name, ...test } });
 /** These also run through Playwright MCP. `BRIDGE_EXTENSION` runs every test through one extension only. */
 const throughPlaywright = (name: string, include: string[]) =>
@@ -24,6 +27,7 @@ export default defineConfig({
     projects: [
       project("main", { include: files("*"), exclude: LONG }),
       project("long", { include: LONG }),
+      project("long-slow", { include: SLOW, env: { BRIDGE_SLOW: "1" } }),
       ...throughPlaywright("main-playwright", files("story")),
       ...throughPlaywright("long-playwright", files("desktop", "files", "rules", "ways-out", "writes")),
     ],

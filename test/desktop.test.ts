@@ -46,6 +46,46 @@ test("a tab comes back whole from a password manager's menu, without the page's 
   await until(async () => /"Note" = "kept".*Closed/s.test((await agent.call("browser_snapshot")).page));
 });
 
+test.each([
+  ["each", "ref"],
+  ["each", "name"],
+  ["once", "ref"],
+  ["each", "click"],
+])("a form whose field opens a menu on %s focus is filled by %s and sent, once", async (manner, by) => {
+  const path = `/joined-${manner}-${by}`;
+  const view = await show(
+    `<form method=post action=${path}><input name=mail aria-label=Mail data-menu=${manner}><input name=town aria-label=Town data-menu=${manner}><button>Join</button></form>`,
+    "manager.invalid",
+  );
+  const target = (words) => (by === "name" ? words : view.ref(words));
+  const steps = {
+    ref: [
+      ["type", { target: target("Mail"), text: "a@b" }],
+      ["type", { target: target("Town"), text: "Ulm", submit: true }],
+    ],
+    name: [
+      [
+        "fill_form",
+        {
+          fields: [
+            { target: "Mail", value: "a@b" },
+            { target: "Town", value: "Ulm" },
+          ],
+        },
+      ],
+      ["click", { target: "Join" }],
+    ],
+    click: [
+      ["click", { target: target("Mail") }],
+      ["type", { text: "a@b" }],
+      ["type", { target: "Town", text: "Ulm" }],
+      ["click", { target: target("Join") }],
+    ],
+  }[by];
+  await agent.ok("browser_batch", { actions: steps.map(([name, input]) => ({ name, input })) });
+  expect(site.hits(path).map(({ body }) => String(body))).toEqual(["mail=a%40b&town=Ulm"]);
+});
+
 test("a tab comes back from a menu that opens twice in quick succession", async () => {
   const view = await show(
     `<p id=host></p><button onclick="flash()">Menu</button><script>const root = host.attachShadow({mode: "closed"});

@@ -5,9 +5,9 @@ import { sleep, temporary, until } from "./support/processes.ts";
 import { attachment } from "./support/site.ts";
 import { startWorld } from "./support/world.ts";
 
-let site, agent, show, bridge;
+let site, chrome, agent, show, bridge;
 beforeAll(async () => {
-  ({ site, agent, show, bridge } = await startWorld({ tools: "upload" }));
+  ({ site, chrome, agent, show, bridge } = await startWorld({ tools: "upload" }));
   site.route("/late", async (response, { query }) => {
     await sleep(Number(query.get("ms") ?? 2000));
     response.writeHead(Number(query.get("status") ?? 200), { "access-control-allow-origin": "*" }).end("ok");
@@ -287,4 +287,16 @@ describe("a tab for each subagent", () => {
     for (const _ of [1, 2]) expect([(await run(click("e99999"))).code, await tabs()]).toEqual([1, 2]);
     expect((await bridge.server(["call", "browser-remote", "browser_snapshot"])).stdout).toContain('"Kept"');
   });
+});
+
+test("the bridge goes on answering when Chrome is killed while a click waits", async () => {
+  await show(`<button onclick="fetch('/never?killed')">Wait</button>`);
+  let result;
+  agent.click("Wait").then((answer) => (result = answer));
+  await until(() => site.hits("/never").some(({ query }) => query.has("killed")));
+  chrome.process.child.kill("SIGKILL");
+  // A bridge that spun would answer this only after the call's 42 s, and so not at all.
+  await until(() => result, 20_000);
+  await bridge.owner("pause");
+  expect([result.outcome, (await bridge.json("status")).paused]).toEqual(["uncertain", true]);
 });

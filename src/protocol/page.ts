@@ -4,9 +4,11 @@ export const WORLD_GLOBAL = "pikobot";
 
 /** Exists only in our isolated world, so a page cannot call it. */
 export const SIGNAL_BINDING = "pikobotSignal";
-/** Someone's real key or click, a frame that waits for its guard, an alert that has appeared, or a link that asks to be saved, with the name that it asks for. */
+/** Someone's real key or click, a frame that waits for its guard, a doubt that the driver is still there, an alert that has appeared, or a link that asks to be saved, with the name that it asks for. */
 export type Signal =
-  { kind: "input" | "inline-frame" } | { kind: "saving"; name: string } | { kind: "alert"; text: string };
+  | { kind: "input" | "inline-frame" | "still-there" }
+  | { kind: "saving"; name: string }
+  | { kind: "alert"; text: string };
 
 /** Exists in the page's world, so nothing that comes through it is trusted. */
 export const NOTICE_BINDING = "pikobotNotice";
@@ -74,7 +76,8 @@ export interface PageState {
 
 /** What the script in the page's world offers the driver, under the key `Symbol.for(channel)`. */
 export interface PageWorld {
-  update(key: string, state: PageState): void;
+  /** `afterMenu` where the tab has just come back from another extension's menu. */
+  update(key: string, state: PageState, afterMenu?: boolean): void;
   blob(url: string): Blob | undefined;
   release(guarded: boolean): void;
 }

@@ -1,7 +1,11 @@
 import { once } from "node:events";
 import http from "node:http";
 import { WebSocketServer } from "ws";
-import { atEnd } from "./processes.ts";
+import { atEnd, sleep } from "./processes.ts";
+
+/** `BRIDGE_SLOW` makes every test site answer as one behind a slow link does. */
+const SLOW = Boolean(process.env.BRIDGE_SLOW);
+const delayOf = ({ method, query }) => (method !== "GET" || query.size ? 2000 : 120);
 
 /**
  * One loopback server for every test site. Chromium is told to reach any name under .invalid at its port, as it would
@@ -22,6 +26,7 @@ export async function startSite() {
       body: Buffer.concat(chunks),
     };
     if (pathname !== "/favicon.ico") requests.push(seen);
+    if (SLOW) await sleep(delayOf(seen));
     const route = routes.get(pathname) ?? "<title>Elsewhere</title>Elsewhere";
     const answer = typeof route === "function" ? await route(response, seen) : route;
     if (typeof answer === "string")

@@ -74,9 +74,13 @@ export async function type(
     async () => {
       if (replace !== undefined) await replaceWords(call, field, replace, text);
       else if (target === undefined) await typeAtCaret(call, field, text, slowly);
-      else if (TAKES_TEXT.test(field.kind)) await setText(call, field, text, slowly);
+      else if (TAKES_TEXT.test(field.kind))
+        await call.outcome.whileSetting(
+          () => setText(call, field, text, slowly),
+          field.kind === "text" && !/[\r\n]/.test(text),
+        );
       else await setValue(call, field, text);
-      if (submit) return void (call.obstacle() || (await sendKey(call, "Enter")));
+      if (submit) return void (call.tab.dialogs.open || (await sendKey(call, "Enter")));
       if (field.kind === "text" && target !== undefined && !slowly && !field.suggests)
         await afterwards(call, () => field.doc.call("commit", field.input, false));
     },
@@ -131,8 +135,12 @@ export async function fillForm(call: CallContext, { fields }: Arguments<"browser
         const fillOne = async () => {
           field = await nextField(call, known[index] ?? (await call.resolve(target)), index);
           const said = call.notes.length;
-          if ((await fill(call, field, value, index === fields.length - 1)) && call.notes.length === said)
-            typed.push([field, value, index]);
+          const [one, last] = [field, index === fields.length - 1];
+          const filled = await call.outcome.whileSetting(
+            () => fill(call, one, value, last),
+            /^(text|select|toggle|whole)$/.test(one.kind),
+          );
+          if (filled && call.notes.length === said) typed.push([field, value, index]);
         };
         // The field before it may have made the page draw its form again, and a name can be looked up anew.
         await fillOne().catch((error) =>

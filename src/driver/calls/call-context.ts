@@ -1,14 +1,15 @@
-import { BridgeError } from "../../errors.ts";
+import { BridgeError, ignore } from "../../errors.ts";
 import { pausedRefusal, readOnlyRefusal } from "../../policy/refusals.ts";
 import type { DriverCall, Report } from "../../protocol/driver.ts";
 import { uncertain } from "../../protocol/result.ts";
+import { type StepTool, TOOLS } from "../../tools/table.ts";
 import { deferred, LATE, within } from "../../waiting.ts";
 import { type DriverContext, REVOKED } from "../context.ts";
 import { Step } from "../network/request.ts";
-import { type Doc, type Frame, PageRefusal } from "../tabs/document.ts";
+import { type Doc, DocumentGone, type Frame, PageRefusal } from "../tabs/document.ts";
 import { type Tab, tabGone } from "../tabs/tab.ts";
 import type { Tabs } from "../tabs/tabs.ts";
-import { RESERVE_MS } from "../wait/durations.ts";
+import { MOMENT_MS, RESERVE_MS } from "../wait/durations.ts";
 import { noteAction } from "./action.ts";
 import type { ClientSessions } from "./client-sessions.ts";
 import type { Lane } from "./lane.ts";
@@ -141,13 +142,42 @@ export class CallContext {
         );
     } catch (error) {
       if (error instanceof PageRefusal && !error.midway) sent.withhold();
+      await this.mayBeLoss(error);
       if (!tab.gone || revoked()) throw error;
     } finally {
       unwatch();
       over.abort();
     }
-    sent.confirm();
+    if (tab.gone && (await tab.returning)) await this.afterLoss(tab, sent, confirmed);
+    else sent.confirm();
     return sent;
+  }
+
+  /** A command can fail a moment before the loss of its tab is announced. This waits for that moment. */
+  async mayBeLoss(error: unknown): Promise<void> {
+    const { tab } = this;
+    if (!(error instanceof BridgeError) || error instanceof DocumentGone)
+      await tab.until(() => tab.gone, MOMENT_MS / 2);
+  }
+
+  /** Finds out from the page, once it is back, how far an input came as the tab was lost. Throws unless it arrived. */
+  private async afterLoss(tab: Tab, sent: SentInput, confirmed: Promise<unknown>): Promise<void> {
+    const cut = await confirmed.then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+    if (!cut || sent.repeatable) return sent.confirm();
+    const successor = await this.tabs.successorOf(tab);
+    if (successor) this.moveTo(successor);
+    const asked = tab.frames.earlier.map((doc) => doc.call("lastInput"));
+    const seen = successor && (await this.ask(Promise.all(asked)).catch(ignore));
+    // Only a key or the mouse leaves such a trace.
+    const traceable = seen && !(cut instanceof DocumentGone) && TOOLS[this.request.tool as StepTool].effect !== "move";
+    if (traceable && seen.some((type) => type && type !== "pointerdown")) return sent.confirm();
+    if (!traceable || seen.includes("pointerdown"))
+      throw uncertain("Another extension's menu took the tab during the input.");
+    sent.withhold();
+    throw tabGone();
   }
 
   /** Why the page cannot be asked anything now, if it cannot. */

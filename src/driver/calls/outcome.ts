@@ -5,6 +5,9 @@ export class SentInput {
   readonly at = performance.now();
   private fate: "unknown" | "arrived" | "withheld" = "unknown";
 
+  /** `repeatable` where it sets something, so that to send it again changes nothing more. */
+  constructor(readonly repeatable: boolean) {}
+
   get arrived(): boolean {
     return this.fate === "arrived";
   }
@@ -33,6 +36,8 @@ export class SentInput {
 export class CallOutcome {
   private readonly inputs: SentInput[] = [];
 
+  private setting = false;
+
   private get effective(): SentInput[] {
     return this.inputs.filter(({ withheld }) => !withheld);
   }
@@ -42,11 +47,27 @@ export class CallOutcome {
     return this.effective[0]?.at;
   }
 
+  /** Whether the call can be run again from its start with nothing happening twice. */
+  get repeatable(): boolean {
+    return this.effective.every(({ repeatable }) => repeatable);
+  }
+
+  /** The inputs of `set` only give a field its whole value. */
+  async whileSetting<T>(set: () => Promise<T>, applies = true): Promise<T> {
+    this.setting = applies;
+    return set().finally(() => (this.setting = false));
+  }
+
   /** Must be called before the input goes to the browser. */
   begin(): SentInput {
-    const input = new SentInput();
+    const input = new SentInput(this.setting);
     this.inputs.push(input);
     return input;
+  }
+
+  /** What was in doubt is about to be set anew. */
+  confirmAll(): void {
+    for (const input of this.inputs) input.confirm();
   }
 
   /** What the inputs set off may have been lost on its way. */

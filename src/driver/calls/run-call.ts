@@ -5,6 +5,7 @@ import { showWhereStale } from "../actions/reading.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { describeFindings } from "../view/findings.ts";
 import { present } from "../view/render.ts";
+import { READ_MS } from "../wait/durations.ts";
 import { type Settled, settle } from "../wait/settle.ts";
 import { afterLastStep } from "../wait/steps.ts";
 import { cutOffIn, describeFailure, describeReasons, refusalIn, takeFailures, unansweredIn } from "../wait/telling.ts";
@@ -46,6 +47,27 @@ async function settleAndRender(call: CallContext, acted: Acted): Promise<void> {
   if (acted.failure ?? refusal) throw acted.failure ?? refusal;
 }
 
+/** Each field of a form may open a password manager's menu once. */
+const MOST_LOSSES = 8;
+
+/** Acts again in a tab that a menu took for a moment, as long as nothing can happen twice by that. */
+async function despiteMenus<T>(call: CallContext, act: () => Promise<T>): Promise<T> {
+  const { outcome, notes, page } = call;
+  for (let losses = 0; ; losses++) {
+    const [{ tab }, told, shown] = [call, notes.length, page.length];
+    try {
+      return await act();
+    } catch (error) {
+      await call.mayBeLoss(error);
+      const successor = tab.gone && outcome.repeatable && losses < MOST_LOSSES && (await call.tabs.successorOf(tab));
+      if (!successor || call.remaining < READ_MS / 2) throw error;
+      outcome.confirmAll();
+      [notes.length, page.length] = [told, shown];
+      call.moveTo(successor);
+    }
+  }
+}
+
 /** One call in its three steps: the tool's handler acts, the page settles, and the result is rendered. */
 export async function runCall(call: CallContext, onTab: (tab: Tab) => void): Promise<void> {
   const { request, tabs } = call;
@@ -66,7 +88,9 @@ export async function runCall(call: CallContext, onTab: (tab: Tab) => void): Pro
     await tab.activity.during(async () => {
       tabs.sync(tab);
       await afterLastStep(call);
-      const acted = await act().catch((error) => showWhereStale(call, error));
+      const acted = await despiteMenus<Awaited<ReturnType<typeof act>>>(call, act).catch((error) =>
+        showWhereStale(call, error),
+      );
       if (acted) await settleAndRender(call, acted);
     });
   });

@@ -44,8 +44,8 @@ export class Doc {
   readonly frames = new Map<number, string>();
 
   constructor(
-    readonly frame: Frame,
-    readonly session: Session,
+    public frame: Frame,
+    public session: Session,
     readonly context: Protocol.Runtime.ExecutionContextDescription,
   ) {}
 

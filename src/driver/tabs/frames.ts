@@ -19,6 +19,8 @@ export class Frames extends Emitter<Events> {
   readonly all = new Map<string, Frame>();
   readonly sessions = new FrameSessions();
 
+  /** The documents that the tab had before it was lost for a moment. Those that are still there keep their refs. */
+  earlier: Doc[] = [];
   private left?: { url: string; at: number };
 
   constructor(
@@ -124,11 +126,16 @@ export class Frames extends Emitter<Events> {
     const frame = this.get(context.auxData?.frameId ?? "");
     if (context.auxData?.isDefault) frame.main = { session, context };
     else if (context.name === WORLD_NAME)
-      Object.assign(frame, { doc: new Doc(frame, session, context), arriving: frame.arriving && !frame.url });
+      Object.assign(frame, { doc: this.docFor(frame, session, context), arriving: frame.arriving && !frame.url });
     this.emit("contextCreated");
     // Chrome does not always announce the first page of a tab that was attached on its way there.
     if (frame === this.top && !frame.url && context.auxData?.isDefault)
       session.send("Page.getFrameTree").then(({ frameTree }) => frame.url || this.learn(frameTree), logUnexpected);
+  }
+
+  private docFor(frame: Frame, session: Session, context: Protocol.Runtime.ExecutionContextDescription): Doc {
+    const earlier = this.earlier.find((doc) => doc.context.uniqueId === context.uniqueId);
+    return earlier ? Object.assign(earlier, { frame, session }) : new Doc(frame, session, context);
   }
 
   /** Forgets one of a session's contexts, or all of them. */

@@ -148,7 +148,7 @@ export class TabInstrumentation {
   private installPageScript(session: Session, runImmediately: boolean): Promise<unknown> {
     const before = this.scripts.get(session);
     const added = session.send("Page.addScriptToEvaluateOnNewDocument", {
-      source: pageScript(this.tab.context.state.pageKey, this.state),
+      source: pageScript(this.tab.context.state.pageKey, this.state, this.tab.cameBack),
       runImmediately,
     });
     this.scripts.set(session, added);

@@ -1,4 +1,5 @@
-import type { PageState, Reply } from "../../protocol/page.ts";
+import { randomUUID } from "node:crypto";
+import { type PageState, type Reply, WORLD_GLOBAL } from "../../protocol/page.ts";
 
 /** Put in by the build: the bundled text of each script that runs in a page or worker. */
 declare const SCRIPTS: { isolated: string; page: string; worker: string };
@@ -12,12 +13,16 @@ function invoke(script: string, values: Record<string, unknown>): string {
 
 export const PAGE_WORLD = `window[Symbol.for("${CHANNEL}")]`;
 
-export const isolatedScript = (): string => invoke(SCRIPTS.isolated, { channel: CHANNEL });
-export const pageScript = (key: string, initial: PageState): string =>
-  `${PAGE_WORLD}?${updateScript(key, initial)}:${invoke(SCRIPTS.page, { channel: CHANNEL, key, initial })}`;
+const driver = randomUUID();
+
+/** A world outlasts a loss of the debugger. This driver's script stays in it, and with that the agent's refs. */
+export const isolatedScript = (): string =>
+  `globalThis.${WORLD_GLOBAL}?.driver==="${driver}"||${invoke(SCRIPTS.isolated, { channel: CHANNEL, driver })}`;
+export const pageScript = (key: string, initial: PageState, afterMenu = false): string =>
+  `${PAGE_WORLD}?${updateScript(key, initial, afterMenu)}:${invoke(SCRIPTS.page, { channel: CHANNEL, key, initial })}`;
 export const workerScript = (): string => invoke(SCRIPTS.worker, { channel: CHANNEL, initial: { paused: false } });
 /** Tells our script, in a frame or a worker, how far the driver has got with what it asked. */
 export const replyScript = (id: number, step: Reply): string =>
   `globalThis[Symbol.for("${CHANNEL}:reply")](${id},"${step}")`;
-export const updateScript = (key: string, state: PageState): string =>
-  `${PAGE_WORLD}?.update("${key}",${JSON.stringify(state)})`;
+export const updateScript = (key: string, state: PageState, afterMenu = false): string =>
+  `${PAGE_WORLD}?.update("${key}",${JSON.stringify(state)},${afterMenu})`;

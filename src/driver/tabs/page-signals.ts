@@ -5,11 +5,14 @@ import type { Tab } from "./tab.ts";
 /** Acts on what our isolated script reports from a session's frames. `framesGuarded` waits for the frames known so far. */
 export function followSignals(tab: Tab, session: Session, framesGuarded: () => Promise<unknown>): void {
   async function onSignal(signal: Signal, contextId: number): Promise<void> {
+    const doc = () => tab.frames.docs().find((one) => one.session === session && one.context.id === contextId);
     switch (signal.kind) {
+      case "still-there":
+        return doc()?.call("stillThere");
       case "saving":
         return tab.downloads.expect(signal.name);
       case "alert": {
-        const frame = tab.frames.docs().find((doc) => doc.session === session && doc.context.id === contextId)?.frame;
+        const frame = doc()?.frame;
         if (frame && !tab.limits.paused && tab.mayVisit() && tab.mayVisit(frame)) tab.baseline.noteAlert(signal.text);
         return;
       }
@@ -20,10 +23,7 @@ export function followSignals(tab: Tab, session: Session, framesGuarded: () => P
         // Chrome has announced the frame by the time that it answers anything.
         await session.send("Runtime.getIsolateId");
         await framesGuarded();
-        return tab.frames
-          .docs()
-          .find((doc) => doc.session === session && doc.context.id === contextId)
-          ?.call("releaseFrames");
+        return doc()?.call("releaseFrames");
     }
   }
 

@@ -61,9 +61,11 @@ export class Tab extends Emitter<Events> {
   readonly takeover: Takeover;
   readonly screencast: Screencast;
   readonly cursor: Cursor;
-  readonly baseline = new Baseline();
+  readonly baseline: Baseline;
   /** It has gone only for a moment, and comes back as another `Tab` with the same id. */
-  returning = false;
+  returning: boolean | Promise<boolean> = false;
+  /** It is such a tab that has come back. */
+  readonly cameBack: boolean;
   /** The session of the routine that it was opened for, until another caller uses it. */
   routine?: string;
   private readonly parts: Observable[];
@@ -74,6 +76,8 @@ export class Tab extends Emitter<Events> {
     { id, session, url }: AttachedTab,
     private agentName: string,
     readonly opener?: Tab,
+    /** What this tab was until it was lost for a moment. */
+    before?: Tab,
   ) {
     super();
     const paused = () => this.limits.paused;
@@ -81,10 +85,14 @@ export class Tab extends Emitter<Events> {
     this.session = session;
     this.frames = new Frames(id, url);
     this.navigation = new Navigation(id, paused);
-    this.causes = new Causes(opener?.causes);
+    this.cameBack = before !== undefined;
+    this.frames.earlier = before?.frames.earlier ?? [];
+    this.routine = before?.routine;
+    this.baseline = before?.baseline ?? new Baseline();
+    this.causes = before?.causes ?? new Causes(opener?.causes);
     this.traffic = new Traffic(this.frames, this.causes, context, paused);
     this.notes = new Notes(paused);
-    this.activity = new AgentActivity(opener?.activity);
+    this.activity = new AgentActivity((before ?? opener)?.activity);
     this.takeover = new Takeover(this);
     this.screencast = new Screencast(session);
     this.cursor = new Cursor(this.frames);

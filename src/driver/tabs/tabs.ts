@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { BridgeError } from "../../errors.ts";
 import { Emitter, listenTo } from "../../events.ts";
 import { mayLoad } from "../../policy/sites.ts";
@@ -12,7 +13,8 @@ import { LentTabs } from "./lent-tabs.ts";
 import { NOBODY, Tab } from "./tab.ts";
 
 const DETACHED_KEPT = 200;
-const RETURN_MS = 3000;
+const RETURN_MS = 8000;
+const AWAY_MS = 60_000;
 const TABS_PER_AGENT = 50;
 
 interface Events {
@@ -26,7 +28,7 @@ export class Tabs extends Emitter<Events> {
   /** The agents of tabs that have detached, since a tab may attach again. */
   private readonly detached = new Map<string, string>();
   /** Those that are about to. */
-  private readonly away = new Map<string, Tab>();
+  private readonly away = new LRUCache<string, Tab>({ max: TABS_PER_AGENT, ttl: AWAY_MS, ttlAutopurge: true });
   private readonly lent: LentTabs;
   private readonly served = new Set<string>();
 
@@ -70,11 +72,16 @@ export class Tabs extends Emitter<Events> {
 
   /** The tab that a detached one has become, where it was about to be attached again. */
   async successorOf(tab: Tab): Promise<Tab | undefined> {
-    if (tab.returning) await this.until(() => this.find(tab.id), RETURN_MS);
-    tab.returning = false;
-    if (this.away.get(tab.id) === tab) this.away.delete(tab.id);
-    const successor = this.find(tab.id);
-    if (successor) await this.instrumented(successor);
+    const end = performance.now() + RETURN_MS;
+    let successor: Tab | undefined = tab;
+    // It may be lost again as it comes back.
+    while (successor?.gone) {
+      const lost: Tab = successor;
+      if (await lost.returning) await this.until(() => this.find(tab.id), end - performance.now());
+      lost.returning = false;
+      successor = this.find(tab.id);
+      if (successor) await this.instrumented(successor);
+    }
     return successor;
   }
 
@@ -144,7 +151,7 @@ export class Tabs extends Emitter<Events> {
   }
 
   private adopt(attached: AttachedTab, agent: string, opener?: Tab): Tab {
-    const tab = new Tab(this.context, attached, agent, opener);
+    const tab = new Tab(this.context, attached, agent, opener, this.away.get(attached.id));
     const instrumentation = new TabInstrumentation(tab);
     this.open.set(tab.id, { tab, instrumentation });
     this.detached.delete(tab.id);
@@ -175,7 +182,7 @@ export class Tabs extends Emitter<Events> {
     const { transport } = this.context;
     if (tab.opener) transport.closeTab(tab.id);
     else if (!tab.gone) transport.reattach ? transport.reattach(tab.id) : transport.dismiss(tab);
-    this.onDetached(tab.id, tab.session);
+    this.onDetached(tab.id, tab.session, tab.cameBack);
   }
 
   /** A page can open a popup in ways that our script does not see. Its first request has gone; the rest need not. */
@@ -192,13 +199,15 @@ export class Tabs extends Emitter<Events> {
     });
   }
 
-  private onDetached(id: string, session: Session, returning = false): void {
+  private onDetached(id: string, session: Session, returning: Tab["returning"] = false): void {
     const entry = this.open.get(id);
     if (entry?.tab.session !== session) return;
     this.open.delete(id);
     this.detached.set(id, entry.tab.agent);
     if (this.detached.size > DETACHED_KEPT) this.detached.delete(this.detached.keys().next().value as string);
     entry.tab.returning = returning;
+    const { frames } = entry.tab;
+    if (frames.docs().length) frames.earlier = frames.docs();
     if (returning) this.away.set(id, entry.tab);
     entry.tab.advance("gone");
     entry.instrumentation.remove();

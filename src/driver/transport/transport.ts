@@ -18,7 +18,7 @@ export interface TabListener {
   /** A tab that was not asked for with `openTab`. It must be kept or dismissed. */
   attached(tab: AttachedTab): void;
   /** `returning` where it is about to be attached again. */
-  detached(id: string, session: Session, returning?: boolean): void;
+  detached(id: string, session: Session, returning?: boolean | Promise<boolean>): void;
 }
 
 /** How the driver reaches Chrome. Everything that differs between the ways of doing so is behind this. */

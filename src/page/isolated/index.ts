@@ -21,6 +21,7 @@ import { vouchFor } from "../refs/refs.ts";
 import { targetName } from "../refs/target-name.ts";
 import { signInApi } from "../sign-in/api.ts";
 import { echoes } from "../sign-in/echoes.ts";
+import { closeMenusIfCutOff, menuApi, noteCall } from "../wait/menus.ts";
 import { endStep, rest } from "../wait/rest.ts";
 import { nextDownload, watchDownloadLinks } from "./download-queue.ts";
 import { holdInlineFrames, mute, releaseFrames, unmute } from "./inline-frames.ts";
@@ -29,6 +30,8 @@ import { dropSpeculationRules } from "./speculation.ts";
 
 /** The script that runs in an isolated world of every frame. The driver wraps it in a function that takes `channel`. */
 declare const channel: string;
+/** Names the driver that put it in, which finds it there when the tab comes back from a loss. */
+declare const driver: string;
 
 const signal = (message: Signal): void => Reflect.get(globalThis, SIGNAL_BINDING)?.(JSON.stringify(message));
 
@@ -54,6 +57,7 @@ for (const type of ["pointerdown", "keydown"])
 
 watchDownloadLinks((name) => signal({ kind: "saving", name }));
 
+closeMenusIfCutOff(() => signal({ kind: "still-there" }));
 dropSpeculationRules();
 holdInlineFrames(() => signal({ kind: "inline-frame" }));
 for (const [name, act] of Object.entries({ mute, unmute }))
@@ -121,6 +125,7 @@ const api = {
   },
 
   endStep,
+  ...menuApi,
 
   mask(text: string): string {
     learnSecrets();
@@ -157,6 +162,7 @@ export type PageApi = typeof api;
 export type PageAnswer = { value?: unknown; refusal?: Refusal };
 
 async function call(method: keyof PageApi, args: unknown[]): Promise<PageAnswer> {
+  noteCall(method);
   try {
     return {
       value: await Reflect.apply(
@@ -171,4 +177,4 @@ async function call(method: keyof PageApi, args: unknown[]): Promise<PageAnswer>
   }
 }
 
-Reflect.set(globalThis, WORLD_GLOBAL, { call, elementOf });
+Reflect.set(globalThis, WORLD_GLOBAL, { call, elementOf, driver });

@@ -1,4 +1,5 @@
 import type { PageWorld } from "../../protocol/page.ts";
+import { shunLatestField } from "./menus.ts";
 import { held } from "./popups.ts";
 import { agentDrives, blobs, current, later, notice, wrap } from "./shared.ts";
 import { answerAboutTimers } from "./timers.ts";
@@ -34,8 +35,10 @@ answerAboutTimers();
 wrap(window, "print", (proceed) => (agentDrives() ? notice("print") : proceed()));
 
 const world: PageWorld = {
-  update(given, state) {
-    if (given === key) Object.assign(current, { state, attached: true });
+  update(given, state, afterMenu) {
+    if (given !== key) return;
+    Object.assign(current, { state, attached: true });
+    if (afterMenu) shunLatestField();
   },
   blob: (url) => blobs.get(url),
   release: (guarded) => held.shift()?.(guarded),

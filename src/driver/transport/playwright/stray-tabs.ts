@@ -32,6 +32,7 @@ export class StrayTabs {
   private readonly searches = new Map<string, Search>();
   /** The newest tab that is known not to be a stray popup. */
   private newest = 0;
+  private latest?: number;
   private readonly probes = new Queue();
 
   constructor(
@@ -39,6 +40,7 @@ export class StrayTabs {
     private readonly isHandedOver: (targetId: string) => boolean,
   ) {
     extension.on("detached", (tabId) => {
+      this.latest = tabId;
       // The extension does not announce a tab that a search gets to first.
       if (this.sought.has(tabId) || Date.now() - (this.takenAt.get(tabId) ?? 0) < TAKEN_AGAIN_MS) this.onTaken(tabId);
       else this.detached.add(tabId);
@@ -65,6 +67,19 @@ export class StrayTabs {
       await extension.send("chrome.debugger.detach", { tabId });
       if (info?.openerId === openerId) extension.announce(tabId);
     });
+  }
+
+  /** Whether the tab that the debugger has just lost is still there, and so may come back. */
+  latestIsOpen(): Promise<boolean> | false {
+    const tabId = this.latest;
+    this.latest = undefined;
+    return (
+      tabId !== undefined &&
+      this.infoOf(tabId).then(
+        () => true,
+        (error) => refusal(error) !== "closed",
+      )
+    );
   }
 
   /** Goes on looking for a tab that came back and could not be guarded. */

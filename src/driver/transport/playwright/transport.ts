@@ -136,7 +136,7 @@ export class PlaywrightTransport implements Transport {
   private async onDetached(id: string, sessionId: string): Promise<void> {
     this.announced.delete(id);
     this.inUse.delete(id);
-    this.listener?.detached(id, this.connection.session(sessionId));
+    this.listener?.detached(id, this.connection.session(sessionId), this.strays?.latestIsOpen());
     this.connection.close(sessionId);
     if (id === this.spareId && this.inUse.size) this.spareId = (await this.create()).id;
   }
