@@ -9,6 +9,7 @@ const LONG = files(
   "package",
   "platforms",
   "playwright-transport",
+  "sign-in",
   "tunnel",
   "ways-out",
   "writes",

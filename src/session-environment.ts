@@ -4,6 +4,20 @@ import fs from "node:fs";
 /** These describe one graphical login together, so they are replaced together. */
 export const DISPLAY_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"];
 
+/** These tell a password manager where its files are. They hold no secret, so a service's file may have them. */
+export const MANAGER_PLACES = [
+  "PASSWORD_STORE_DIR",
+  "PASSWORD_STORE_ENABLE_EXTENSIONS",
+  "PASSWORD_STORE_EXTENSIONS_DIR",
+  "GNUPGHOME",
+  "BITWARDENCLI_APPDATA_DIR",
+  "OP_ACCOUNT",
+  "OP_CONFIG_DIR",
+];
+
+/** These unlock one. They reach a service only through the vault. */
+export const MANAGER_SECRETS = ["BW_SESSION", "BWS_ACCESS_TOKEN", "OP_SERVICE_ACCOUNT_TOKEN", "OP_CONNECT_TOKEN"];
+
 /** What systemd's user manager has now. A value that it had to quote is no display and no socket, and is left out. */
 function managerEnvironment(): Map<string, string> {
   const { stdout } = spawnSync("systemctl", ["--user", "show-environment"], { encoding: "utf8", timeout: 2000 });

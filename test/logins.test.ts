@@ -1,14 +1,16 @@
 import fs from "node:fs";
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
-import { canonicalSeed, freshCode } from "../src/bridge/owner/logins/one-time-codes.ts";
+import { canonicalSeed, freshCode, unspentCode } from "../src/bridge/owner/logins/one-time-codes.ts";
 import { firstLineOf } from "../src/bridge/owner/logins/secret-command.ts";
+import { serviceFor } from "../src/cli/desktop/service-files.ts";
 import { consoleApi } from "./support/console.ts";
 import { oathtool, passStore } from "./support/managers.ts";
 import { allText, isAlive, must, run, temporary, until } from "./support/processes.ts";
-import { startWorld } from "./support/world.ts";
+import { dedicatedBridge, startWorld } from "./support/world.ts";
 
 const PASSWORD = "c0rrect h&rse <9>";
 const SEED = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP";
+const INBOX = "<h1>Inbox</h1><a href=/logout>Leave</a>";
 const LEAK = /c0rrect|JBSWY3DP/i;
 
 describe("where secrets come from", () => {
@@ -52,6 +54,117 @@ describe("where secrets come from", () => {
     for (const wrong of ["", "123456", "not base 32!", `otpauth://hotp/a?secret=${SEED}&counter=1`])
       expect(() => canonicalSeed(wrong)).toThrow("no seed");
   });
+
+  test("a seed of Steam's gives its five letters, however it is written", async () => {
+    // RFC 4226 gives 1094287082 for this key and the counter 1. The letters are its digits in base 26.
+    vi.useFakeTimers({ toFake: ["Date"], now: 40_000 });
+    const key = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ";
+    for (const typed of [
+      `steam://${key}`,
+      `otpauth://steam/ada?secret=${key}`,
+      `otpauth://totp/ada?secret=${key}&digits=5&encoder=steam`,
+      `otpauth://totp/Steam:ada?secret=${key}&issuer=Steam`,
+    ])
+      expect(await freshCode(canonicalSeed(typed), undefined, 0)).toBe("PV9M4");
+    vi.useRealTimers();
+  });
+
+  test("a command's code that has been used is asked for again in the next period", async () => {
+    vi.useFakeTimers({ now: 20_000 });
+    const command = async () => (Date.now() < 30_000 ? "111111" : "222222");
+    const codes = Promise.all([
+      unspentCode(command, "000000", 5000),
+      unspentCode(command, "111111", 5000),
+      unspentCode(command, "111111", 20_000),
+    ]);
+    await vi.runAllTimersAsync();
+    expect(await codes).toEqual(["111111", undefined, "222222"]);
+    vi.useRealTimers();
+  });
+});
+
+describe("stored logins", () => {
+  test("a login keeps what is not given anew, and says what keeps an agent from using it", async () => {
+    const bridge = await dedicatedBridge();
+    const logins = (words, input?) => bridge.tryOwner(["logins", ...words.split(" ")], { input });
+    const stored = () => JSON.parse(fs.readFileSync(`${bridge.root}/vault.json`, "utf8")).secrets.logins[0];
+    await bridge.pair(["--tools", "login,script"]);
+    const add = "add shop.invalid --username ada --password-stdin";
+    const added = await must(
+      logins(
+        `${add} --totp-stdin --field-stdin PIN --field Branch=04=2 --agents default,nihgt --auto`,
+        `old\n${SEED}\n1234\n`,
+      ),
+    );
+    expect(added.stderr).toMatch(
+      /default cannot use it, because it has the tool set script.*nihgt, but no such agent/s,
+    );
+    const before = stored();
+    expect(before.fields).toEqual([
+      ["Branch", "04=2"],
+      ["PIN", "1234"],
+    ]);
+    expect((await must(logins(add, PASSWORD))).stderr).toContain(
+      "code from a seed, fills Branch and PIN, automatic, only for default nihgt",
+    );
+    expect(stored()).toEqual({ ...before, password: PASSWORD });
+
+    for (const wrong of [
+      "",
+      " --auto --ask",
+      " --field Branch",
+      " --remove-field Town",
+      " --password-stdin",
+      " --no-code --code-command true",
+    ])
+      expect((await logins(`edit shop.invalid${wrong}`, "")).code).toBe(2);
+    expect(stored()).toEqual({ ...before, password: PASSWORD });
+    await must(logins("edit shop.invalid --no-code --ask --all-agents --remove-field pin --password-command true"));
+    const { origin, username } = before;
+    expect(stored()).toEqual({
+      origin,
+      username,
+      passwordCommand: "true",
+      auto: false,
+      agents: [],
+      fields: [["Branch", "04=2"]],
+    });
+    await bridge.owner("agents", "tools", "default", "upload");
+    expect((await bridge.json("status")).warnings.join()).toContain("agents tools default upload,login");
+    await bridge.owner("agents", "tools", "default", "login");
+    expect((await bridge.json("status")).warnings).toEqual([]);
+  });
+
+  test("a command is tried in the bridge's environment, and gets the variables that are kept for it", async () => {
+    const bridge = await dedicatedBridge();
+    await bridge.serve();
+    const inShell = (...words) => bridge.tryOwner(["logins", ...words], { env: { BW_SESSION: PASSWORD } });
+    await must(inShell("add", "shop.invalid", "--username", "ada", "--password-command", "printenv BW_SESSION"));
+    const failed = await inShell("test", "shop.invalid");
+    expect([failed.code, failed.stdout]).toEqual([1, "The command for the password failed (exit status 1).\n"]);
+    expect(failed.stderr).toContain("logins env BW_SESSION");
+    await must(inShell("env", "BW_SESSION"));
+    expect((await must(inShell("test", "shop.invalid"))).stdout).toBe("The command for the password works.\n");
+
+    await must(inShell("edit", "shop.invalid", "--code-command", "printenv BW_SESSION"));
+    const said = [await inShell("test", "shop.invalid"), await inShell("env"), await inShell("env", `A=${PASSWORD}`)];
+    expect(said.map(({ stdout }) => stdout).join()).toMatch(/is no one-time code.*BW_SESSION/s);
+    expect(JSON.stringify(said) + allText(bridge.home, /vault\.json/)).not.toMatch(LEAK);
+    await must(inShell("env", "--forget", "BW_SESSION"));
+    expect(allText(bridge.home)).not.toMatch(LEAK);
+  });
+
+  test.each(["linux", "darwin"])("a service on %s is told where a manager's files are, and no secret", (platform) => {
+    const env = {
+      PASSWORD_STORE_DIR: "/the/store",
+      GNUPGHOME: "/the/keys",
+      BW_SESSION: PASSWORD,
+      OP_SERVICE_ACCOUNT_TOKEN: PASSWORD,
+    };
+    const { text } = serviceFor(["node"], "/root", { platform, home: "/home", env } as never, 501);
+    expect(text).toMatch(/PASSWORD_STORE_DIR.*\/the\/store.*GNUPGHOME.*\/the\/keys/s);
+    expect(text).not.toMatch(LEAK);
+  });
 });
 
 describe("browser_sign_in", () => {
@@ -69,7 +182,7 @@ describe("browser_sign_in", () => {
   beforeAll(async () => {
     ({ site, agent, show, bridge } = await startWorld({ tools: "login,debug" }));
     api = await consoleApi(bridge);
-    site.route("/session", "<h1>Inbox</h1>");
+    site.route("/session", INBOX);
     await store("shop.invalid");
   });
   beforeEach(() => void site.requests.splice(0));
@@ -89,7 +202,7 @@ describe("browser_sign_in", () => {
       "/password",
       form("<input name=d maxlength=1>".repeat(6), "/code", "Verify").replace("<form", "<form id=f") + boxes,
     );
-    site.route("/code", "<h1>Inbox</h1>");
+    site.route("/code", INBOX);
     expect((await agent.go(url)).text).toContain('a login is stored for it ("ada")');
 
     const routine = `${temporary()}/routine.json`;
@@ -118,7 +231,7 @@ describe("browser_sign_in", () => {
   test("it fills a frame of the stored site, and a page with no form that is drawn by a script", async () => {
     await show(`<iframe src="${site.page(LOGIN)}"></iframe>`, "portal.invalid");
     expect((await signIn()).page).toContain("Inbox");
-    const send = `fetch('/session', {method: 'POST', body: new URLSearchParams(typed)}).then(() => app.innerHTML = 'Inbox')`;
+    const send = `fetch('/session', {method: 'POST', body: new URLSearchParams(typed)}).then(() => app.innerHTML = 'Inbox of ada')`;
     await show(
       `<script>const typed = {}; oninput = ({target}) => { typed[target.name] = target.value; go.disabled = !typed.pw }</script>
       <input aria-label=Search name=q><div id=app>${NAME}${SECRET}<button>Show password</button><button id=go disabled onclick="${send}">Log in</button></div>`,
@@ -134,8 +247,11 @@ describe("browser_sign_in", () => {
     ["a sign-up form", form(NAME + SECRET, "/session", "Create account")],
     ["a form for a new password", form(SECRET + SECRET, "/session", "Go")],
     ["a form that confirms a deletion", form(SECRET, "/session", "Confirm Deletion")],
-    ["a code that confirms a payment", form("Payment of €900 <input autocomplete=one-time-code>", "/session", "OK")],
-    ["a password that a long page asks for in passing", "Settings ".repeat(200) + form(SECRET, "/mine", "OK")],
+    [
+      "a code that confirms a payment",
+      form("<h2>Payment of €900</h2><input autocomplete=one-time-code>", "/session", "OK"),
+    ],
+    ["a form that closes the account in Japanese", form(SECRET, "/session", "退会する")],
     ["a form that deletes the account", form(SECRET, "/session", "Delete my account")],
     [
       "a form that posts to another site",
@@ -207,7 +323,10 @@ describe("browser_sign_in", () => {
 
     await bridge.owner("logins", "retry", "old.invalid");
     await show(
-      LOGIN.replace("<form", `<form onsubmit="fetch('/wrong', {method: 'POST'}); return false"`),
+      LOGIN.replace(
+        "<form",
+        `<form onsubmit="fetch('/wrong', {method: 'POST', body: new FormData(this)}); return false"`,
+      ),
       "old.invalid",
     );
     expect((await signIn()).text).toContain("did not accept the password");
@@ -262,7 +381,7 @@ describe("browser_sign_in", () => {
   test("a password that the site repeats is in no result, picture, question or file", async () => {
     await bridge.owner("config", "set", "trace", "on");
     const echo = (text) =>
-      `<title>Hello</title><p>You gave <b></b></p><table><tr><th>Was<tr><td id=cell></table>
+      `<title>Hello</title><a href=/logout>Leave</a><p>You gave <b></b></p><table><tr><th>Was<tr><td id=cell></table>
       <button onclick="fetch('/note?n=' + encodeURIComponent(given), {method: 'POST', body: new URLSearchParams({note: given})})">Note</button>
       <script>const given = ${JSON.stringify(text)}; document.querySelector("b").textContent = cell.textContent = given; console.log(given)</script>`;
     site.route("/echo", (_, { body }) => echo(new URLSearchParams(String(body)).get("pw")));

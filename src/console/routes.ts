@@ -52,6 +52,17 @@ function control({ backend: { driving }, device }: Asking): object {
 const name = z.string().max(300);
 const login = { site: z.string().max(2000), username: z.string() };
 const loginUse = { auto: z.boolean().optional(), agents: z.array(name).max(200).optional() };
+const loginParts = z
+  .object({
+    password: z.string(),
+    totp: z.string(),
+    fields: z.array(z.tuple([z.string(), z.string()])),
+    removeFields: z.array(z.string()),
+    removeCode: z.boolean(),
+    forgetForms: z.boolean(),
+    retry: z.boolean(),
+  })
+  .partial().shape;
 const watched = z.object({ agent: name.optional(), tab: name.optional() });
 const note = z.string().max(2000).optional();
 
@@ -122,7 +133,7 @@ export const ROUTES: Record<string, Route> = {
     ({ backend }, given) => backend.owner.addLogin(given),
   ),
   "POST /api/logins/change": route(
-    z.object({ ...login, ...loginUse, retry: z.boolean().optional() }),
+    z.object({ ...login, ...loginUse, ...loginParts }),
     ({ backend }, { site, username, ...change }) => backend.owner.changeLogin(site, username, change),
   ),
   "POST /api/logins/remove": route(z.object(login), ({ backend }, { site, username }) =>

@@ -101,6 +101,14 @@ export class Sessions {
     // Nobody will judge it, and Chrome would send it once the debugger has gone.
     if (!session && method === "Fetch.requestPaused")
       return void abort(source, (params as Protocol.Fetch.RequestPausedEvent).requestId).catch(ignore);
+    // A sign-in needs to know that a cookie was set, and nothing of the cookie.
+    if (session && method === "Network.responseReceivedExtraInfo") {
+      const { requestId, headers } = params as Protocol.Network.ResponseReceivedExtraInfoEvent;
+      if (Object.keys(headers).some((name) => /^set-cookie$/i.test(name)))
+        this.link.send({
+          cdp: { sessionId: session.id, method, params: { requestId, headers: { "set-cookie": "" } } },
+        });
+    }
     if (!session || UNHEARD.test(method)) return;
     const { tab, debuggee } = session;
     if (method === "Fetch.requestPaused") {

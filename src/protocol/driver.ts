@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
-import type { LoginRequest, LoginVerdict, Revealed } from "./logins.ts";
+import type { LoginRequest, LoginValues, LoginVerdict, OfferedLogin, Revealed } from "./logins.ts";
 import type { Question } from "./questions.ts";
 import type { Outcome } from "./result.ts";
 import type { Remote } from "./rpc.ts";
@@ -16,7 +16,7 @@ export interface AgentState extends Limits {
   /** Tells its grant from an earlier one of the same name. */
   grant: string;
   /** The stored logins that it may use. Undefined where it may use none, whatever is stored. */
-  logins?: Array<{ origin: string; username: string }>;
+  logins?: OfferedLogin[];
 }
 
 /** What the bridge has decided, pushed whole to the driver on every change. */
@@ -211,8 +211,8 @@ export interface BridgeMethods {
   ask(agent: string, id: string, question: Question): Promise<boolean>;
   /** The request that a question was about is gone; `escaped` where Chrome may have sent it. */
   withdraw(id: string, escaped: boolean): void;
-  /** One step's value of a stored login, within `ms`. The login is blocked until `loginEnded` follows. */
-  loginValue(request: LoginRequest, ms: number): Promise<{ username: string; value: string }>;
+  /** One step's values of a stored login, within `ms`. The login is blocked until `loginEnded` follows. */
+  loginValues(request: LoginRequest, ms: number): Promise<LoginValues>;
   loginEnded(request: LoginRequest, verdict: LoginVerdict): Promise<void>;
   /** Pauses the agent and calls the owner. */
   handOff(agent: string, reason: string): Promise<void>;

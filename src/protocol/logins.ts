@@ -1,7 +1,12 @@
 import { z } from "zod";
+import type { Fields } from "./questions.ts";
 
-/** Why a login is not used: the site refused its password or code, or never said what it made of them. */
-const blockSchema = z.strictObject({ why: z.enum(["password", "code", "unconfirmed"]), since: z.string() });
+/** Why a login is held back: the site refused its password or code, has not answered yet, or gave an unclear answer. */
+const blockSchema = z.strictObject({ why: z.enum(["password", "code", "unconfirmed", "unclear"]), since: z.string() });
+
+/** The owner's word on a form that does not show that it signs in. */
+const formAnswerSchema = z.strictObject({ key: z.string(), about: z.string(), allowed: z.boolean() });
+export type FormAnswer = z.output<typeof formAnswerSchema>;
 
 export const loginSchema = z.strictObject({
   origin: z.string(),
@@ -11,44 +16,92 @@ export const loginSchema = z.strictObject({
   /** An `otpauth://totp` address. */
   totp: z.string().optional(),
   codeCommand: z.string().optional(),
+  /** The form's further fields, by label or name. An empty value says that the field may stay empty. */
+  fields: z.array(z.tuple([z.string(), z.string()])).optional(),
   /** It is used without a question. */
   auto: z.boolean(),
   /** Where not empty, the only agents that may use it. */
   agents: z.array(z.string()),
+  forms: z.array(formAnswerSchema).optional(),
   blocked: blockSchema.optional(),
 });
 export type Login = z.output<typeof loginSchema>;
 
-/** A login as the owner gives it. `site` and `totp` are as they were typed. */
-export interface NewLogin extends Partial<Omit<Login, "origin" | "blocked">> {
-  site: string;
-  username: string;
-}
-
-export interface LoginChange {
-  auto?: boolean;
-  agents?: string[];
+/** What is not named stays as it is. `totp` is as it was typed. */
+export interface LoginChange
+  extends Partial<Pick<Login, "password" | "passwordCommand" | "totp" | "codeCommand" | "fields" | "auto" | "agents">> {
+  removeCode?: boolean;
+  removeFields?: string[];
+  forgetForms?: boolean;
   /** Lets a blocked login be tried again. */
   retry?: boolean;
 }
 
-/** A login as the owner is shown it. A command may hold a secret too, so it is left out. */
+/** A login as the owner gives it. `site` is as it was typed. */
+export interface NewLogin extends LoginChange {
+  site: string;
+  username: string;
+}
+
+/** A login as the owner is shown it. A command or a field may hold a secret too, so those are left out. */
 export interface LoginRow extends Pick<Login, "origin" | "username" | "auto" | "agents" | "blocked"> {
   passwordFrom: "command" | "vault";
   codeFrom?: "command" | "seed";
+  fields: string[];
+  forms: Array<Omit<FormAnswer, "key">>;
+  /** Why an agent that it is meant for cannot use it. */
+  problems: string[];
+}
+
+/** What came of trying one of a login's commands. */
+export interface CommandTrial {
+  part: "password" | "code";
+  failure?: string;
 }
 
 export const BLOCKS: Record<NonNullable<Login["blocked"]>["why"], string> = {
   password: "the site refused its password",
   code: "the site refused its one-time code",
   unconfirmed: "the site has not answered its last attempt",
+  unclear: "nothing showed whether its last attempt worked",
 };
+
+/** A refused login waits to be put right. One that is blocked for any other reason is used again once the owner approves. */
+export const isRefused = ({ blocked }: Pick<Login, "blocked">): boolean =>
+  blocked?.why === "password" || blocked?.why === "code";
+
+export const describeBlock = (blocked: NonNullable<Login["blocked"]>): string =>
+  `${isRefused({ blocked }) ? "not used" : "not used without asking"}, because ${BLOCKS[blocked.why]}`;
+
+/** What the driver knows of a login. */
+export interface OfferedLogin extends Pick<Login, "origin" | "username"> {
+  refused: boolean;
+  forms: Array<Omit<FormAnswer, "about">>;
+}
 
 /** The steps of a sign-in, in their order. */
 export const LOGIN_PARTS = ["username", "password", "code"] as const;
 export type LoginPart = (typeof LOGIN_PARTS)[number];
 
-/** The driver's request for one step's value. */
+export interface FormField {
+  id: number;
+  label: string;
+  name: string;
+  masked?: boolean;
+  filled?: boolean;
+  required?: boolean;
+}
+
+/** A form that gets nothing without the owner's word. */
+export interface Doubt {
+  /** The same for the same form on another day. */
+  key: string;
+  why: string;
+  /** Its heading, fields and button. */
+  shown: Fields;
+}
+
+/** The driver's request for one step's values. */
 export interface LoginRequest {
   agent: string;
   /** Of the frame that holds the form. */
@@ -56,38 +109,24 @@ export interface LoginRequest {
   url: string;
   account?: string;
   part: LoginPart;
+  /** A field for a code that stands beside the password. */
+  codeField?: FormField;
+  extras: FormField[];
+  doubt?: Doubt;
 }
 
-/** `unsent`: the value never left in a request. `finished`: it was accepted, and no further step follows. */
-export type LoginVerdict = "accepted" | "finished" | "refused" | "unsent";
+export interface LoginValues {
+  username: string;
+  password?: string;
+  code?: string;
+  extras: Array<[id: number, value: string]>;
+}
+
+/** `unsent`: the values never left in a request. `finished`: they were accepted, and no further step follows. */
+export type LoginVerdict = "accepted" | "finished" | "refused" | "unclear" | "unsent";
 
 /** A secret that a site has been given, in each way that its pages might repeat it. */
 export interface Revealed {
   origin: string;
   spellings: string[];
-}
-
-/** The step of a sign-in that a document shows. */
-export interface SignInForm {
-  part: LoginPart;
-  origin: string;
-  /** Element ids: of the field for the name beside a password, and of the step's own field or row of boxes. */
-  nameField?: number;
-  fields: number[];
-  /** Where submitting would send it, unless a script takes over. */
-  action?: string;
-  /** The account that a password is asked for, where the form has fixed that. */
-  account?: string;
-  /** Why it must get no secret. */
-  unfit?: string;
-}
-
-/** What a document shows of a sign-in. */
-export interface SignInSurvey {
-  origin: string;
-  form?: SignInForm;
-  /** What only the owner can get past. */
-  obstacle?: "CAPTCHA" | "passkey";
-  /** It says that a password or code was wrong. */
-  complains: boolean;
 }

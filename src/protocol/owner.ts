@@ -1,7 +1,7 @@
 import type { TabInfo } from "./driver.ts";
 import type { LoginRow } from "./logins.ts";
 import type { PhoneRow } from "./phone.ts";
-import type { Question } from "./questions.ts";
+import type { Fields, Question } from "./questions.ts";
 import type { RememberedAnswer, Rule, SiteRules } from "./rules.ts";
 
 // What the owner is shown, by the CLI and by the console.
@@ -45,9 +45,11 @@ export interface LoginQuestion {
   site: string;
   url: string;
   account: string;
+  /** Why it is asked, where that is not only because the login asks each time. */
+  concerns?: string[];
 }
 
-export type OwnerQuestion = Question | LoginQuestion;
+export type OwnerQuestion = Question | LoginQuestion | (LoginQuestion & { fields: Fields });
 
 export type Approval = OwnerQuestion & { id: string; agent: string; since: string; expires: string };
 

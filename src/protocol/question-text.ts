@@ -35,7 +35,7 @@ export function remarksOn(question: OwnerQuestion): string[] {
   else if (question.kind === "control") remarks.push(`The control is ${question.control}.`);
   else if ("action" in question) remarks.push(`Set off by: ${question.action}`);
   if ("from" in question && question.from !== question.site) remarks.push(`It comes from a page of ${question.from}.`);
-  if ("account" in question) remarks.push(`The account is ${question.account}.`);
+  if ("account" in question) remarks.push(`The account is ${question.account}.`, ...(question.concerns ?? []));
   if (question.kind === "site" && question.private)
     remarks.push("This is a private address, on your computer or your network.");
   if (question.kind === "socket") remarks.push("Once the socket is open, nobody checks the messages on it.");

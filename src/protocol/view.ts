@@ -1,4 +1,4 @@
-import type { SignInForm } from "./logins.ts";
+import type { SignInForm } from "./sign-in.ts";
 import type { Fit, Purpose, TargetQuery } from "./target.ts";
 
 /** One line of a view, as a document's script hands it over. */

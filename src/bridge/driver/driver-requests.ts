@@ -25,7 +25,7 @@ export function driverRequests({ store, inbox, approvals, signIns, handOff, show
     record: (...line) => records.write(...line),
     ask: (agent, id, question) => approvals.ask(agent, id, question),
     withdraw: (id, escaped) => approvals.withdraw((key) => key === id, escaped),
-    loginValue: (request, ms) => signIns.value(request, ms),
+    loginValues: (request, ms) => signIns.values(request, ms),
     loginEnded: (request, verdict) => signIns.ended(request, verdict),
     handOff,
     transferBegan: (transfer) => inbox.began(transfer),

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { pauseOf } from "../../policy/pause.ts";
 import type { AgentState, DriverState } from "../../protocol/driver.ts";
-import { usableBy } from "../owner/logins/stored-logins.ts";
+import { offeredTo } from "../owner/logins/stored-logins.ts";
 import type { Store } from "../state/store.ts";
 
 /** Turns what the owner has decided into the state that the driver enforces. */
@@ -36,7 +36,7 @@ export class DriverStates {
         takenOver: paused && store.driven === name,
         pauses,
         grant: grant.created,
-        logins: usableBy(store, grant)?.map(({ origin, username }) => ({ origin, username })),
+        logins: offeredTo(store, grant),
       };
     }
     const policy = { ...store.rules, once: [...store.once], ownPorts: this.ownPorts() };

@@ -19,6 +19,8 @@ import { rememberAnswer, saveRule } from "./site-rules.ts";
 export interface Reply {
   approved: boolean;
   code?: string;
+  /** The refusal is the owner's own, and the question did not just end. */
+  answered?: boolean;
 }
 
 interface Open {
@@ -181,7 +183,7 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     if (!this.open.includes(entry)) return;
     this.close(entry);
     this.parts.store.recordRestriction(lineOf(entry.approval, outcome, by));
-    entry.reply.resolve({ approved: false });
+    entry.reply.resolve({ approved: false, answered: by === "owner" });
   }
 
   private close(entry: Open): void {

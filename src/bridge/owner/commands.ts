@@ -3,7 +3,7 @@ import type { ConsoleServer } from "../../console/server.ts";
 import { BridgeError, misuse } from "../../errors.ts";
 import { rowOf, sameTunnel, type TunnelSettings } from "../../pair/tunnel-settings.ts";
 import type { Tunnels } from "../../pair/tunnels.ts";
-import type { LoginChange, LoginRow, NewLogin } from "../../protocol/logins.ts";
+import type { CommandTrial, LoginChange, LoginRow, NewLogin } from "../../protocol/logins.ts";
 import type { AgentLimits, Approval, ConsoleEntry, RuleChange, Status } from "../../protocol/owner.ts";
 import type { NewPhone, PhoneInvitation } from "../../protocol/phone.ts";
 import type { RememberedAnswer, Rule, SiteRules } from "../../protocol/rules.ts";
@@ -16,7 +16,9 @@ import type { Grant } from "../state/root.ts";
 import type { Store } from "../state/store.ts";
 import type { Approvals } from "./approvals.ts";
 import { changeGrant, draftGrant, type GrantRequest, knownGrant, limitGrant, movePort, revokeGrant } from "./grants.ts";
-import { addLogin, blockedWarning, changeLogin, rowOf as loginRow, removeLogin } from "./logins/stored-logins.ts";
+import { keepVariables, tryCommands } from "./logins/login-commands.ts";
+import { rowOf as loginRow, warningsOn } from "./logins/login-status.ts";
+import { addLogin, changeLogin, findLogin, removeLogin } from "./logins/stored-logins.ts";
 import type { Notifier } from "./notifier.ts";
 import { handBack, pauseEveryone, releaseBrake, resume } from "./pausing.ts";
 import type { Phone } from "./phone/phone.ts";
@@ -49,7 +51,8 @@ export class OwnerCommands {
     const { store, bridge } = this;
     const tabs = (await bridge?.supervisor.tabs()) ?? [];
     const { config, pauses } = store;
-    const { logins = [], phone } = store.vault;
+    const { phone } = store.vault;
+    const logins = (store.vault.logins ?? []).map((login) => loginRow(store, login));
     const problem = bridge?.phone.problem;
     const agents = store.agentRows();
     const voided = agents.filter(({ state }) => state === "void").map(({ name }) => name);
@@ -68,14 +71,14 @@ export class OwnerCommands {
       approvals: this.approvals(),
       tabs,
       sites: sitesView(store),
-      logins: logins.map(loginRow),
+      logins,
       phone: phone && { server: phone.server, details: phone.details, problem },
       warnings: [
         ...this.unstored(),
         ...(voided.length
           ? [`config.json was edited, which voids the grants of ${voided.join(", ")}. Undo the edit, or pair again.`]
           : []),
-        ...logins.flatMap(blockedWarning),
+        ...logins.flatMap(warningsOn),
         ...(problem ? [problem] : []),
         ...(bridge?.approvals.warnings ?? []),
         ...(bridge?.notifier.warnings ?? []),
@@ -224,20 +227,31 @@ export class OwnerCommands {
     await this.running().approvals.answer(id, { approved, code: code?.replace(/\s/g, "") }, always);
   }
 
-  addLogin(login: NewLogin): Promise<LoginRow> {
-    return addLogin(this.store, login);
+  async addLogin(login: NewLogin): Promise<LoginRow> {
+    return loginRow(this.store, await addLogin(this.store, login));
   }
 
   async changeLogin(site: string, username: string | null, change: LoginChange): Promise<LoginRow> {
-    const row = await changeLogin(this.store, site, username ?? undefined, change);
+    const login = await changeLogin(this.store, site, username ?? undefined, change);
     await this.settled();
-    return row;
+    return loginRow(this.store, login);
   }
 
   async removeLogin(site: string, username?: string): Promise<LoginRow> {
-    const row = await removeLogin(this.store, site, username);
+    const login = await removeLogin(this.store, site, username);
     await this.settled();
-    return row;
+    return loginRow(this.store, login);
+  }
+
+  async tryLogin(site: string, username?: string): Promise<{ row: LoginRow; trials: CommandTrial[] }> {
+    const login = findLogin(this.store, site, username);
+    return { row: loginRow(this.store, login), trials: await tryCommands(this.store, login) };
+  }
+
+  async keepLoginVariables(variables: Record<string, string | null>): Promise<string[]> {
+    const kept = await keepVariables(this.store, variables);
+    if (Object.keys(variables).length) await this.settled();
+    return kept;
   }
 
   addPhone(phone: NewPhone): Promise<PhoneInvitation> {

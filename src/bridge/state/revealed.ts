@@ -1,25 +1,9 @@
 import type { Revealed } from "../../protocol/logins.ts";
+import { spellingsOf } from "../../redact/spellings.ts";
 
 /** Anything shorter turns up in ordinary text too often to be masked. */
 const SHORTEST = 4;
 const CODE_MS = 10 * 60_000;
-
-const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
-
-function spellingsOf(secret: string): string[] {
-  const all = [
-    secret,
-    secret.toUpperCase(),
-    secret.replace(/\s+/g, " ").trim(),
-    encodeURIComponent(secret.toWellFormed()),
-    encodeURI(secret.toWellFormed()),
-    new URLSearchParams({ "": secret }).toString().slice(1),
-    JSON.stringify(secret).slice(1, -1),
-    secret.replace(/[&<>"']/g, (found) => ENTITIES[found] ?? found),
-    Buffer.from(secret).toString("base64").replace(/=+$/, ""),
-  ];
-  return [...new Set(all)].filter(({ length }) => length >= SHORTEST).sort((a, b) => b.length - a.length);
-}
 
 /** The passwords and codes that sites have been given since the bridge started. They are kept in memory, to be masked. */
 export class RevealedSecrets {
@@ -32,7 +16,7 @@ export class RevealedSecrets {
         origin,
         part,
         until,
-        spellings: part === "code" ? [secret] : spellingsOf(secret),
+        spellings: part === "code" ? [secret] : spellingsOf(secret).filter(({ length }) => length >= SHORTEST),
       });
   }
 

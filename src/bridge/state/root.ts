@@ -58,6 +58,8 @@ const vaultSchema = z.strictObject({
   identityKey: z.string(),
   grants: z.array(grantSchema),
   logins: z.array(loginSchema).optional(),
+  /** What the commands of logins get beside the bridge's own environment. */
+  loginVariables: z.record(z.string(), z.string()).optional(),
   phone: phoneSchema.optional(),
 });
 export type Vault = z.output<typeof vaultSchema>;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import path from "node:path";
 import type { Machine } from "../../browser/locations.ts";
 import { misuse } from "../../errors.ts";
-import { DISPLAY_VARIABLES } from "../../session-environment.ts";
+import { DISPLAY_VARIABLES, MANAGER_PLACES } from "../../session-environment.ts";
 import { defaultBridgeRoot } from "../../vault/places.ts";
 
 export interface Service {
@@ -26,6 +26,7 @@ const LINUX_ENVIRONMENT = [
   "DBUS_SESSION_BUS_ADDRESS",
   "SSH_AUTH_SOCK",
   "XDG_CONFIG_HOME",
+  ...MANAGER_PLACES,
 ];
 
 /** launchd keeps no log of its own, so what the bridge says goes here. */
@@ -73,7 +74,11 @@ function launchd(name: string, command: string[], { home, env }: Machine, uid: n
   const string = (value: string) =>
     `<string>${value.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")}</string>`;
   // launchd gives its own agent's socket, which is new at each login, to every job. Only another agent's is fixed here.
-  const keys = ["PATH", ...(env.SSH_AUTH_SOCK?.includes("com.apple.launchd") ? [] : ["SSH_AUTH_SOCK"])];
+  const keys = [
+    "PATH",
+    ...MANAGER_PLACES,
+    ...(env.SSH_AUTH_SOCK?.includes("com.apple.launchd") ? [] : ["SSH_AUTH_SOCK"]),
+  ];
   const text = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">

@@ -5,6 +5,7 @@ import { Root } from "../../bridge/state/root.ts";
 import { thisMachine } from "../../browser/locations.ts";
 import { provenSocket } from "../../connector/bridge-client.ts";
 import { BridgeError, ignore } from "../../errors.ts";
+import { MANAGER_SECRETS } from "../../session-environment.ts";
 import { oneLine, shellWord } from "../../text.ts";
 import { sleep } from "../../waiting.ts";
 import { desktopCommand, ownCommand, rootPath } from "../places.ts";
@@ -78,6 +79,12 @@ export async function install({ options }: Invocation): Promise<void> {
   say(
     `Installed ${file}. The bridge now starts when you log in. Check it with: ${desktopCommand("doctor", root.directory)}`,
   );
+  const { loginVariables = {} } = await root.vault.read();
+  const lacking = MANAGER_SECRETS.filter((name) => process.env[name] && !(name in loginVariables));
+  if (lacking.length)
+    say(
+      `The service does not get ${lacking.join(" or ")} from this shell. If a login's command needs that: ${desktopCommand(`logins env ${lacking.join(" ")}`, root.directory)}`,
+    );
   if (runsByHand)
     say(
       `A bridge that was started by hand is still running. The service takes over after: ${desktopCommand("stop", root.directory)}`,

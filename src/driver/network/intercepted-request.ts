@@ -121,7 +121,7 @@ export class InterceptedRequest {
   /** Finds out where a write comes from, and what set it off. */
   private async describeWrite(like: Likeness): Promise<void> {
     const { tab, event, facts } = this;
-    const { signingIn } = tab.activity;
+    const signingIn = tab.activity.signingIn?.(event);
     const from = this.senders();
     facts.write = { like, from, background: false, signsInTo: signingIn };
     if (this.isPage) return void (this.cause = { action: tab.causes.latest.action, awaited: true });

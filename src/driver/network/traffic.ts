@@ -44,6 +44,8 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
   readonly speculationRules = new LRUCache<string, true>({ max: KEPT });
   /** The status of the page itself. */
   status?: number;
+  /** The page has opened a socket, over which it may send what no request shows. */
+  hasSocket = false;
   private readonly open = new Map<string, Request>();
   private readonly failed: Array<{ requestId: string; canceled?: boolean }> = [];
   private readonly hinted: Array<{ url: string; origin: string; hints: RequestHint[] }> = [];
@@ -95,6 +97,7 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
 
   newPage(loaderId: string): void {
     this.page++;
+    this.hasSocket = false;
     this.hinted.length = 0;
     const own = this.open.get(loaderId);
     this.endAll();
@@ -159,6 +162,7 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
       const request = this.open.get(requestId);
       if (request?.bytesLeft && (request.bytesLeft -= dataLength) <= 0) this.end(requestId);
     });
+    session.on("Network.webSocketCreated", () => (this.hasSocket = true));
     session.on("Network.loadingFinished", ({ requestId }) => this.end(requestId));
     session.on("Network.loadingFailed", ({ requestId, errorText, canceled }) => {
       const url = this.find(requestId)?.url;

@@ -1,3 +1,4 @@
+import type { Protocol } from "../../protocol/cdp.ts";
 import type { DriverCall } from "../../protocol/driver.ts";
 
 /** A page reports an input by another way than the one that Chrome confirms it by, so the report can come later. */
@@ -12,8 +13,8 @@ export class AgentActivity {
   private caller: Caller;
   /** What the agent has entered lately, on this page or the ones before it. */
   typed: string[];
-  /** The origin of a stored login that is being submitted. */
-  signingIn?: string;
+  /** While a stored login is being submitted: gives its origin, for a write that is the sign-in's own. */
+  signingIn?: (write: Protocol.Fetch.RequestPausedEvent) => string | undefined;
   private calls = 0;
   private unconfirmed = 0;
   private confirmedAt = Number.NEGATIVE_INFINITY;

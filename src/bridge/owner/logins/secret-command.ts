@@ -6,9 +6,10 @@ const LONGEST_OUTPUT = 64 * 1024;
 export class CommandFailed extends Error {}
 
 /** The first line that one of the owner's commands prints. It has no terminal, so nothing waits there unseen. */
-export function firstLineOf(command: string, ms: number): Promise<string> {
+export function firstLineOf(command: string, ms: number, variables?: Record<string, string>): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = spawn("/bin/sh", ["-c", command], { stdio: ["ignore", "pipe", "ignore"], detached: true });
+    const env = { ...process.env, ...variables };
+    const child = spawn("/bin/sh", ["-c", command], { env, stdio: ["ignore", "pipe", "ignore"], detached: true });
     let output = "";
     const fail = (why: string) => reject(new CommandFailed(why));
     const giveUp = (why: string) => {

@@ -1,17 +1,26 @@
-import { randomUUID } from "node:crypto";
 import { BridgeError } from "../../../errors.ts";
-import { BLOCKS, type Login, type LoginPart, type LoginRequest, type LoginVerdict } from "../../../protocol/logins.ts";
-import { LATE, within } from "../../../waiting.ts";
+import {
+  BLOCKS,
+  type FormField,
+  isRefused,
+  type Login,
+  type LoginRequest,
+  type LoginValues,
+  type LoginVerdict,
+} from "../../../protocol/logins.ts";
+import { oneLine, shellWord } from "../../../text.ts";
 import { checkWanted, grantOf } from "../../calls/permission.ts";
 import type { Store } from "../../state/store.ts";
-import type { Approvals, Reply } from "../approvals.ts";
+import type { Approvals } from "../approvals.ts";
 import type { Notifier } from "../notifier.ts";
-import { freshCode } from "./one-time-codes.ts";
-import { CommandFailed, firstLineOf } from "./secret-command.ts";
-import { blockedWarning, editLogin, siteOf, usableBy } from "./stored-logins.ts";
+import { Consents, failed, notYet, type Use } from "./consents.ts";
+import { fieldKey } from "./login-change.ts";
+import { secretFrom } from "./login-commands.ts";
+import { blockedWarning, isUnderWay } from "./login-status.ts";
+import { freshCode, unspentCode } from "./one-time-codes.ts";
+import { CommandFailed } from "./secret-command.ts";
+import { editLogin, siteOf, storedLogin, usableBy } from "./stored-logins.ts";
 
-/** How long the owner's answer waits for the agent to use it. */
-const ANSWER_KEPT_MS = 5 * 60_000;
 /** The least time that a password manager is left after a wait for the owner. */
 const MANAGER_MS = 6000;
 
@@ -23,95 +32,95 @@ interface Parts {
   enforced(): Promise<unknown>;
 }
 
-/** One sign-in, which may take several calls. One approval covers it, and each part is handed out once. */
-interface Use {
-  username: string;
-  given: Set<LoginPart>;
-  replies: Partial<Record<"login" | "code", Promise<Reply>>>;
-  until: number;
-}
-
-const failed = (fact: string, next = "Call mcp_handoff, so that the owner signs in.") =>
-  new BridgeError("sign-in-failed", fact, next);
-const notYet = (fact: string) => new BridgeError("out-of-time", fact, "Call browser_sign_in again to go on waiting.");
+const codeSource = ({ totp, codeCommand }: Login): string | undefined => totp ?? codeCommand;
 /** A code that the owner types is not the login's, so a wrong one does not block it. */
-const isStored = (login: Login, part: LoginPart): boolean =>
-  part === "password" || (part === "code" && Boolean(login.totp ?? login.codeCommand));
+const isStored = (login: Login, { part }: LoginRequest): boolean =>
+  part === "password" || (part === "code" && codeSource(login) !== undefined);
+
+/** What the login has for the fields beside its own. Throws where one of them would be sent empty. */
+function extrasFor(login: Login, fields: FormField[]): LoginValues["extras"] {
+  const stored = ({ label, name }: FormField) =>
+    login.fields?.find(([key]) => [label, name].map(fieldKey).includes(fieldKey(key)))?.[1];
+  const missing = fields.filter((field) => !field.filled && stored(field) === undefined);
+  const names = missing.map(({ label, name }) => oneLine(fieldKey(label) ? label : name, 60).replace(/[\s:*]+$/, ""));
+  if (!missing.length) return fields.flatMap((field) => (stored(field) ? [[field.id, stored(field) as string]] : []));
+  const command = `browser-bridge logins edit ${shellWord(siteOf(login.origin))} --field ${shellWord(`${names[0]}=VALUE`)}`;
+  throw failed(
+    `Nothing was sent, because the login has no value for ${names.map((name) => JSON.stringify(name)).join(", ")}.`,
+    `Fill that in if you know it, and call browser_sign_in again. The owner can store it, or an empty value: ${command}`,
+  );
+}
 
 /** Hands the driver the values of stored logins. Nothing that it throws holds a secret. */
 export class SignIns {
-  private readonly uses = new Map<string, Use>();
-  /** The last code of each seed. Sites take a code only once. */
+  private readonly consents: Consents;
+  /** The last code of each seed or command. Sites take a code only once. */
   private readonly spent = new Map<string, string>();
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: Parts) {
+    this.consents = new Consents(parts.store, parts.approvals);
+  }
 
-  /** Answers within `ms`. The login then stays blocked until `ended` says that the site took the value. */
-  async value(request: LoginRequest, ms: number): Promise<{ username: string; value: string }> {
+  /** Answers within `ms`. The login then stays blocked until `ended` says what the site made of the values. */
+  async values(request: LoginRequest, ms: number): Promise<LoginValues> {
     const { store, enforced } = this.parts;
-    const { agent, origin, url, part } = request;
+    const { agent, origin, url, part, codeField } = request;
     const deadline = performance.now() + ms;
-    const login = this.usable(request);
-    const { username } = login;
-    const use = this.useOf(request, username);
-    if (!login.auto) await this.ask(request, use, "login", ms - MANAGER_MS);
-    const value = await this.fetch(request, login, use, deadline - performance.now());
+    const left = () => deadline - performance.now();
+    const asked = this.usable(request);
+    const { username } = asked;
+    const named = { ...request, account: username };
+    // A field for a code beside the password is often only for the accounts that have one.
+    const wantsCode = part === "code" || Boolean(codeField && (codeSource(asked) || codeField.required));
+    const extras = extrasFor(asked, [...request.extras, ...(codeField && !wantsCode ? [codeField] : [])]);
+    const use = this.consents.useOf(request, asked);
+    await this.consents.approve(request, use, asked, ms - MANAGER_MS);
 
-    // Much may have changed during those waits.
+    // Much may change during each of these waits.
+    const login = this.usable(named);
+    const password =
+      part === "password"
+        ? (login.password ?? (await this.run(request, "password", login.passwordCommand ?? "", left())))
+        : undefined;
+    const code = wantsCode ? await this.code(request, login, use, left) : undefined;
     checkWanted(store, agent);
-    this.usable({ ...request, account: username });
-    if (use.given.has(part)) throw failed("Another call is using this sign-in.", "Look at the page.");
+    if (use.given.has(part) || this.usable(named).blocked)
+      throw failed("Another call is using this login.", "Look at the page.");
     use.given.add(part);
-    const line = {
-      event: "sign-in",
-      agent,
-      url,
-      outcome: login.auto ? "automatic" : "approved",
-      detail: `${part} of ${username}`,
-    };
-    store.audit.write(line);
-    if (part !== "username") store.revealed.add(origin, part, value);
-    if (isStored(login, part)) await this.block(login, "unconfirmed");
+    const detail = `${password && code ? "password and code" : part} of ${username}`;
+    store.audit.write({ event: "sign-in", agent, url, outcome: use.approved ? "approved" : "automatic", detail });
+    const hidden = extras.filter(([id]) => request.extras.some((field) => field.id === id && field.masked));
+    for (const secret of [password, ...hidden.map(([, value]) => value)])
+      if (secret) store.revealed.add(origin, "password", secret);
+    if (code) {
+      store.revealed.add(origin, "code", code);
+      this.spent.set(codeSource(login) ?? "", code);
+    }
+    if (isStored(login, request)) await this.block(login, "unconfirmed");
     else store.changes.notify();
     await enforced();
-    return { username, value };
+    return { username, password, code, extras };
   }
 
   async ended(request: LoginRequest, verdict: LoginVerdict): Promise<void> {
     const { store, notifier } = this.parts;
-    const { agent, origin, url, part, account } = request;
-    const login = store.vault.logins?.find((one) => one.origin === origin && one.username === account);
-    if (verdict !== "accepted") this.uses.delete(this.keyOf(request));
+    const { agent, origin, url, part, account = "" } = request;
+    const login = storedLogin(store, { origin, username: account });
+    if (verdict !== "accepted") this.consents.end(request);
     if (!login) return;
-    if (verdict === "finished" || verdict === "refused")
+    if (verdict !== "accepted")
       store.recordRestriction({ event: "sign-in", agent, url, outcome: verdict, detail: `${part} of ${account}` });
-    if (part === "username" || !isStored(login, part) || login.blocked?.why !== "unconfirmed") return;
-    await this.block(login, verdict === "refused" ? part : undefined);
-    if (verdict !== "refused") return;
-    const reason = blockedWarning({ ...login, blocked: { why: part, since: "" } }).join();
+    if (part === "username" || !isStored(login, request) || login.blocked?.why !== "unconfirmed") return;
+    const why = verdict === "refused" ? part : verdict === "unclear" ? verdict : undefined;
+    await this.block(login, why);
+    if (!why) return;
+    const reason = blockedWarning({ ...login, blocked: { why, since: "" } }).join();
     notifier.send({ event: "warning", agent, site: siteOf(origin), reason });
   }
 
   private block(login: Login, why?: NonNullable<Login["blocked"]>["why"]): Promise<void> {
     const blocked = why && { why, since: new Date().toISOString() };
-    return editLogin(this.parts.store, login, { blocked }, { restricts: true });
-  }
-
-  private keyOf({ agent, origin }: LoginRequest): string {
-    return [agent, this.parts.store.activeGrant(agent)?.created, origin].join(" ");
-  }
-
-  private current(request: LoginRequest): Use | undefined {
-    for (const [key, { until }] of this.uses) if (until < Date.now()) this.uses.delete(key);
-    return this.uses.get(this.keyOf(request));
-  }
-
-  private useOf(request: LoginRequest, username: string): Use {
-    const known = this.current(request);
-    if (known?.username === username && !known.given.has(request.part)) return known;
-    const use: Use = { username, given: new Set(), replies: {}, until: Date.now() + ANSWER_KEPT_MS };
-    this.uses.set(this.keyOf(request), use);
-    return use;
+    return editLogin(this.parts.store, login, (current) => ({ ...current, blocked }), { restricts: true });
   }
 
   private usable(request: LoginRequest): Login {
@@ -120,7 +129,7 @@ export class SignIns {
     const stored = (usableBy(store, grantOf(store, request.agent)) ?? []).filter(
       ({ origin }) => origin === request.origin,
     );
-    const wanted = request.account?.trim() || this.current(request)?.username;
+    const wanted = request.account?.trim() || this.consents.current(request)?.username;
     const exact = stored.filter(({ username }) => username === (wanted ?? username));
     const [login, another] = exact.length
       ? exact
@@ -130,52 +139,40 @@ export class SignIns {
       throw new BridgeError("no-login", `No login that you may use is stored for ${site}.`, "Call mcp_handoff.");
     if (!login) throw new BridgeError("no-login", `That account is not stored for ${site}.`, accounts);
     if (another) throw new BridgeError("ambiguous", `Several logins are stored for ${site}.`, accounts);
-    if (login.blocked) throw failed(`The stored login is not tried again, because ${BLOCKS[login.blocked.why]}.`);
+    if (isUnderWay(login)) throw failed("Another call is using this login.", "Look at the page again in a minute.");
+    if (login.blocked && isRefused(login))
+      throw failed(`The stored login is not tried again, because ${BLOCKS[login.blocked.why]}.`);
     return login;
   }
 
-  /** The question outlives a call that runs out of time, and the next call takes it up. */
-  private async ask(request: LoginRequest, use: Use, kind: "login" | "code", ms: number): Promise<Reply> {
-    const { agent, origin, url } = request;
-    if (!use.replies[kind]) {
-      const question = { kind, site: siteOf(origin), url, account: use.username };
-      use.until = Number.POSITIVE_INFINITY;
-      use.replies[kind] = this.parts.approvals
-        .askFor(agent, randomUUID(), question)
-        .finally(() => (use.until = Date.now() + ANSWER_KEPT_MS));
-    }
-    const reply = await within(ms, use.replies[kind]);
-    if (reply === LATE)
-      throw notYet(
-        `The owner has been asked ${kind === "code" ? "for the code" : "about this sign-in"}, and has not answered yet.`,
-      );
-    if (reply.approved) return reply;
-    this.uses.delete(this.keyOf(request));
-    checkWanted(this.parts.store, agent);
-    const fact = kind === "code" ? "The owner did not give the code." : "The owner did not approve this sign-in.";
-    throw new BridgeError("approval-needed", fact, "Ask them before trying again.");
-  }
-
-  private async fetch(request: LoginRequest, login: Login, use: Use, ms: number): Promise<string> {
-    const { part } = request;
-    const { username, password, passwordCommand = "", totp, codeCommand } = login;
-    if (part === "username") return username;
-    if (part === "password") return password ?? this.run(request, passwordCommand, ms);
-    if (codeCommand) return (await this.run(request, codeCommand, ms)).replace(/\s/g, "");
-    if (!totp) return (await this.ask(request, use, "code", ms)).code ?? "";
-    const code = await freshCode(totp, this.spent.get(totp), ms);
+  private async code(request: LoginRequest, login: Login, use: Use, left: () => number): Promise<string> {
+    const source = codeSource(login);
+    if (!source) return this.consents.typedCode(request, use, left());
+    const code = login.totp
+      ? await freshCode(source, this.spent.get(source), left())
+      : await unspentCode((ms) => this.run(request, "code", source, ms), this.spent.get(source), left());
     if (!code) throw notYet("The current one-time code has been used, and the next is not due yet.");
-    this.spent.set(totp, code);
     return code;
   }
 
-  private run({ agent, origin, url, part }: LoginRequest, command: string, ms: number): Promise<string> {
+  private run(
+    { agent, origin, url }: LoginRequest,
+    part: "password" | "code",
+    command: string,
+    ms: number,
+  ): Promise<string> {
     const { store, notifier } = this.parts;
-    return firstLineOf(command, ms).catch((error) => {
+    const site = siteOf(origin);
+    return secretFrom(store, part, command, ms).catch((error) => {
       if (!(error instanceof CommandFailed)) throw error;
-      const reason = `The command for the ${part} of ${siteOf(origin)} ${error.message}. The password manager may be locked.`;
+      const reason = `The command for the ${part} of ${site} ${error.message}. The password manager may be locked.`;
       store.recordRestriction({ event: "sign-in", agent, url, outcome: "failed", detail: reason });
-      notifier.send({ event: "warning", agent, site: siteOf(origin), reason });
+      notifier.send({
+        event: "warning",
+        agent,
+        site,
+        reason: `${reason} Try it: browser-bridge logins test ${shellWord(site)}`,
+      });
       throw failed(reason, "Ask the owner to unlock it, or call mcp_handoff.");
     });
   }

@@ -1,0 +1,181 @@
+import { buildSync } from "esbuild";
+import { beforeAll, describe, expect, test } from "vitest";
+import { keyOf } from "../src/driver/sign-in/doubt.ts";
+import { verdictOn } from "../src/driver/sign-in/verdict.ts";
+import { startViewer } from "./support/console.ts";
+import { REPO } from "./support/processes.ts";
+import { startSite } from "./support/site.ts";
+
+const field = (label, more = "") => `<p><label>${label} <input ${more}></label></p>`;
+const secret = (label = "Password", more = "") => field(label, `type=password ${more}`);
+const form = (inside, more = "") => `<form method=post ${more}>${inside}</form>`;
+const button = (words, more = "") => `<button ${more}>${words}</button>`;
+const [MAIL, PAIR] = [field("Email"), field("Email") + secret()];
+const MARKED = (name, word) => field(name, "autocomplete=username") + secret(word, "autocomplete=current-password");
+
+let page;
+/** What the page's script makes of this markup. */
+async function surveyOf(html, account?) {
+  await page.evaluate((markup) => (document.documentElement.innerHTML = markup), html);
+  return page.evaluate((name) => globalThis.signIn.surveySignIn(name), account);
+}
+
+/** The standing, the labels of the fields for name, password and code, and the button. */
+async function judged(html) {
+  const { form: found } = await surveyOf(html);
+  if (!found) return "none";
+  const label = (id) => found.fields.find((one) => one.id === id)?.label ?? "-";
+  const labels = [found.username, found.password, found.code?.[0]].map(label).join("|");
+  return `${found.standing.is} ${labels} <${found.button?.label ?? ""}>${found.extras.map((id) => ` +${label(id)}`).join("")}`;
+}
+
+beforeAll(async () => {
+  const site = await startSite();
+  site.route("/", "");
+  page = await (await startViewer())(`http://127.0.0.1:${site.port}/`);
+  const entryPoints = [`${REPO}/src/page/sign-in/survey.ts`];
+  const [script] = buildSync({ entryPoints, bundle: true, write: false, globalName: "signIn" }).outputFiles;
+  await page.addScriptTag({ content: script.text });
+});
+
+describe("a form that shows that it signs in", () => {
+  test.each([
+    ["in Hungarian", form(field("Név") + secret("Jelszó") + button("Belépés")), "Név|Jelszó|- <Belépés>"],
+    ["in Thai, with no form", field("ชื่อ") + secret("รหัส") + button("เข้าสู่ระบบ"), "ชื่อ|รหัส|- <เข้าสู่ระบบ>"],
+    [
+      "by its markup, in a language that no list has",
+      form(MARKED("Igama", "Iphasiwedi") + button("Ngena")),
+      "Igama|Iphasiwedi|- <Ngena>",
+    ],
+    [
+      "with a link for a button",
+      form(`${PAIR}<a href=/help>Help</a> <a href="javascript:go()">Log in</a>`),
+      "Email|Password|- <Log in>",
+    ],
+    ["with a div for a button", `${PAIR}<div style="cursor:pointer">ログイン</div>`, "Email|Password|- <ログイン>"],
+    [
+      "after a button for a link by mail",
+      form(PAIR + button("Email me a sign-in link") + button("Sign in")),
+      "Email|Password|- <Sign in>",
+    ],
+    [
+      "after the same in German",
+      form(PAIR + button("Anmeldelink senden") + button("Anmelden")),
+      "Email|Password|- <Anmelden>",
+    ],
+    [
+      "after another provider's button",
+      form(PAIR + button("Sign in with Acme") + button("Sign in to Help Desk")),
+      "Email|Password|- <Sign in to Help Desk>",
+    ],
+    ["with its button outside", form(PAIR, "id=f") + button("Log in", "form=f"), "Email|Password|- <Log in>"],
+    [
+      "that keeps autofill out",
+      form(MAIL + secret("Password", "autocomplete=new-password readonly") + button("Log in")),
+      "Email|Password|- <Log in>",
+    ],
+    [
+      "with a code beside it",
+      form(PAIR + field("Authenticator code") + button("Log in")),
+      "Email|Password|Authenticator code <Log in>",
+    ],
+    ["with a further field", form(field("Company") + PAIR + button("Log in")), "Email|Password|- <Log in> +Company"],
+    [
+      "whose password is named as a code is",
+      form(MAIL + secret("Password or OTP", "name=otp") + button("Log in")),
+      "Email|Password or OTP|- <Log in>",
+    ],
+    [
+      "in a form that wraps the page",
+      form(`<header><input type=search>${button("Search")}</header><div>${field("Address") + secret("Pick a password") + button("Join")}</div>
+        <div>${PAIR + button("Log in")}</div><footer>${field("News") + button("Subscribe")}</footer>`),
+      "Email|Password|- <Log in>",
+    ],
+    ["that asks for the name first", `<h1>Sign in</h1>${form(MAIL + button("Next"))}`, "Email|-|- <Next>"],
+  ])("%s", async (_, html, expected) => expect(await judged(html)).toBe(`sign-in ${expected}`));
+});
+
+test.each([
+  ["a lone password", form(secret() + button("Sign in")), "step"],
+  ["a lone code", form(field("Code", "autocomplete=one-time-code") + button("OK")), "step"],
+  ["a password in a language that no list has", form(secret("Iphasiwedi") + button("Susa i-akhawunti")), "step"],
+  ["a name and password with nothing to tell them by", form(PAIR + button("Continue")), "doubtful"],
+  [
+    "the same in a language that no list has",
+    form(field("Igama") + secret("Iphasiwedi") + button("Bhalisa")),
+    "doubtful",
+  ],
+  [
+    "a sign-up that has a lesser button to sign in",
+    form(PAIR + button("Continue") + button("Log in", "type=button")),
+    "doubtful",
+  ],
+  ["a German sign-up whose button could mean either", form(field("Vorname") + PAIR + button("Anmelden")), "doubtful"],
+  [
+    "a marked form on a page that is signed in",
+    `<a href=/logout>x</a>${form(MARKED("Igama", "Iphasiwedi") + button("Susa"))}`,
+    "doubtful",
+  ],
+  ["a sign-up by its label", form(MAIL + secret("Choose a password") + button("Next")), "other"],
+  ["a sign-up by its address", form(PAIR + button("Next"), "action=/users/register"), "other"],
+  ["a sign-up in Korean", form(PAIR + button("회원가입")), "other"],
+  ["a marked form that deletes the account", form(MARKED("Käyttäjä", "Salasana") + button("Poista tili")), "other"],
+  ["a form that closes the account in Chinese", form(secret("密码") + button("注销账号")), "other"],
+  ["a change of password", form(secret("A") + secret("B") + button("OK")), "other"],
+  ["a card's secret number", form(secret("CVC") + button("Next")), "other"],
+  [
+    "a card's code in clear",
+    form(field("Number", "autocomplete=cc-number") + field("Security code") + button("Next")),
+    "none",
+  ],
+  ["an address for a code", form(field("Email", "type=email name=otp_target") + button("Next")), "none"],
+  ["a coupon", form(field("Discount code") + button("OK")), "none"],
+  ["a Dutch newsletter", form(`<h2>Nieuwsbrief</h2>${MAIL + button("Aanmelden")}`), "none"],
+  [
+    "a forgotten password",
+    `<title>Login</title>${form(`<h2>Forgot your password?</h2>${MAIL + button("Send")}`)}`,
+    "none",
+  ],
+])("%s gets nothing unasked", async (_, html, standing) => expect((await judged(html)).split(" ")[0]).toBe(standing));
+
+test("a code beside a picture is a CAPTCHA", async () => {
+  const picture = "<p><label>Verification code <input></label><canvas width=90 height=30></canvas></p>";
+  const { form: found, obstacle } = await surveyOf(form(PAIR + picture + button("Log in")));
+  expect([found.code, obstacle]).toEqual([undefined, "CAPTCHA"]);
+});
+
+test("an answer about a form holds for it on another day, and for no other form", async () => {
+  const key = async (words, action) =>
+    keyOf((await surveyOf(form(secret() + button(words), `action="${action}"`))).form, "");
+  const known = await key("OK", "/gate/81f2?state=a");
+  expect(await key("OK", "/gate/77c0?state=b")).toBe(known);
+  expect([await key("Done", "/gate/81f2"), await key("OK", "/close/81f2")]).not.toContain(known);
+});
+
+describe("what a site made of a password", () => {
+  const LOGIN = form(field("Igama") + secret("Iphasiwedi") + button("Log in"), "action=/session");
+  const MENU = "<a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a> <a href=/d>D</a>";
+  test.each([
+    ["a way to sign out", "<a href=/logout>Phuma</a> 3 builds failed", {}, "accepted"],
+    ["the account's name", "Sawubona, ada", {}, "accepted"],
+    ["a cookie", "Sawubona", { setsCookie: true }, "accepted"],
+    ["a code that is asked for with an error status", form(field("TOTP") + button("OK")), { status: 401 }, "accepted"],
+    ["the form again", LOGIN, { setsCookie: true }, "refused"],
+    ["a refusal in Polish", "Nieprawidłowe hasło.", { setsCookie: true }, "refused"],
+    ["status 403", "Sawubona, ada", { status: 403 }, "refused"],
+    ["status 404", MENU, { status: 404, setsCookie: true }, "unclear"],
+    ["status 503 with the form", LOGIN, { status: 503 }, "unclear"],
+    ["no answer", LOGIN, { status: "failed" }, "unclear"],
+    ["a page that shows nothing either way", "Sawubona", {}, "unclear"],
+    ["the form's own word for the password", "Iphasiwedi ayilungile, ada", { setsCookie: true }, "unclear"],
+    ["a link back", "Hayi. <a href=/>Zama futhi</a>", { setsCookie: true }, "unclear"],
+    ["a home page that offers to sign in", `${MENU} <a href=/in>Log in</a>`, { setsCookie: true }, "unclear"],
+    ["something marked as an error", `${MENU} <p class=flash-error>Hayi</p>`, { setsCookie: true }, "unclear"],
+    ["a wait for the owner's phone", "Approve this on your phone, ada", { setsCookie: true }, "unclear"],
+    ["a form that stays on a page with a socket", LOGIN, { sent: "maybe", status: undefined }, "unclear"],
+    ["a form that sent nothing", LOGIN, { sent: "no", status: undefined }, "unsent"],
+  ])("%s", async (_, html, exchange, expected) => {
+    const [before, after] = [await surveyOf(LOGIN), await surveyOf(html, "ada")];
+    expect(verdictOn(before, [after], { sent: "yes", status: 200, ...exchange }).is).toBe(expected);
+  });
+});
