@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { encode } from "uqr";
 import type { PhoneInvitation } from "../../protocol/phone.ts";
-import { post, toast } from "./api.ts";
 import { Action, Check, Confirmed, Form, Panel, type ViewProps } from "./controls.tsx";
+import { postAndTell } from "./told.ts";
 
 function Invitation({ url, appLink, warnings }: PhoneInvitation): JSX.Element {
   const { data, size } = encode(appLink, { border: 2 });
@@ -25,9 +25,8 @@ export function Phone({ state }: ViewProps): JSX.Element {
   const [invitation, setInvitation] = useState<PhoneInvitation>();
   const { phone } = state;
   const add = async ({ url, token }: Record<string, string>) =>
-    setInvitation(await post("/api/phone", { url, token: token || undefined }));
-  const test = async () =>
-    (await post("/api/phone/test")) && toast.set({ text: "The server has taken a test message." });
+    setInvitation(await postAndTell("/api/phone", { url, token: token || undefined }));
+  const test = () => postAndTell("/api/phone/test", {}, () => "The server has taken a test message.");
   return (
     <Panel
       state={state}
@@ -42,9 +41,9 @@ export function Phone({ state }: ViewProps): JSX.Element {
               {phone.server} {phone.problem && <span class="badge bad">down</span>}
             </span>
             <Action run={test}>Send a test</Action>
-            <Confirmed verb="Remove" label="Remove the phone" run={() => post("/api/phone/remove")} />
+            <Confirmed verb="Remove" label="Remove the phone" run={() => postAndTell("/api/phone/remove", {})} />
           </div>
-          <Check on={phone.details} save={(on) => post("/api/phone/details", { on })}>
+          <Check on={phone.details} save={(on) => postAndTell("/api/phone/details", { on })}>
             Also push addresses, fields and reasons
           </Check>
         </>
