@@ -40,6 +40,9 @@ test("questions are answered from the phone, once, and wait at the desk while it
   expect((await second).isError).toBe(true);
   expect(site.hitsOn("two.invalid")).toEqual([]);
 
+  const late = await pushAbout("had wanted to open two.invalid");
+  expect(late.message).toContain("Your tap did nothing");
+
   await api.send("/api/phone/details", { on: true });
   ntfy.status = 503;
   const third = visit("three.invalid");
@@ -59,6 +62,19 @@ test("questions are answered from the phone, once, and wait at the desk while it
   const answers = (await bridge.json("audit")).filter(({ outcome }) => outcome?.includes("phone"));
   expect(answers.map(({ outcome }) => outcome.split(" ")[0])).toEqual(["approved", "denied", "approved"]);
   expect(allText(bridge.home, /vault\.json|profile/) + JSON.stringify(await api.state())).not.toContain(topic);
+
+  // An iPhone has only the newest push's buttons, so an older question that is still open is pushed again.
+  await api.send("/api/resume", {});
+  await bridge.pair(["--name", "night"], { entry: "night" });
+  const older = visit("four.invalid");
+  await pushAbout("four.invalid");
+  const newer = (await bridge.connect("night")).call("browser_navigate", { url: site.page("Hello", "five.invalid") });
+  await tap(await pushAbout("five.invalid"), "Deny");
+  await until(() => pushes().at(-1).message.includes("four.invalid"));
+  await tap(pushes().at(-1), "Approve");
+  expect([(await older).isError, (await newer).isError]).toEqual([false, true]);
+  expect(added.stderr).toContain("upstream-base-url");
+
   await bridge.owner("phone", "remove");
   await until(() => !ntfy.subscribers.size);
 });

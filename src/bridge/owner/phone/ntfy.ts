@@ -67,12 +67,14 @@ export interface NtfyEvent {
   event: string;
   id: string;
   message?: string;
+  /** When the server took it, in seconds by its own clock. */
+  time: number;
 }
 
 function parseEvent(line: string): NtfyEvent {
   try {
-    const { event, id, message } = JSON.parse(line);
-    return { event: String(event), id: String(id), message: String(message ?? "") };
+    const { event, id, message, time } = JSON.parse(line);
+    return { event: String(event), id: String(id), message: String(message ?? ""), time: Number(time) };
   } catch {
     throw new NtfyFailure("does not answer as an ntfy server does");
   }

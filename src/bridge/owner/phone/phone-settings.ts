@@ -46,6 +46,9 @@ export async function addPhone(
     appLink: `${server.replace(/^https?/, "ntfy")}/${topic}${plain ? "?secure=false" : ""}`,
     warnings: [
       ...(guessable ? ["Whoever guesses this short topic can answer for you. Leave it out to get a random one."] : []),
+      ...(hostname === "ntfy.sh"
+        ? []
+        : ['For an iPhone, set upstream-base-url: "https://ntfy.sh" on that server, or a push may come hours late.']),
       ...(exposed ? ["Over http, anyone on the way to that server can read a push and answer for you."] : []),
     ],
   };

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { codeOf, ignore, messageOf } from "../../../errors.ts";
+import { LRUCache } from "lru-cache";
+import { ignore, messageOf } from "../../../errors.ts";
 import { randomSecret } from "../../../protocol/identity.ts";
 import type { Approval } from "../../../protocol/owner.ts";
 import type { PhoneSettings } from "../../../protocol/phone.ts";
@@ -7,8 +8,8 @@ import { isBackground } from "../../../protocol/question-text.ts";
 import type { Store } from "../../state/store.ts";
 import type { Approvals } from "../approvals.ts";
 import type { Notice } from "../notifier.ts";
-import { answers, NtfyFailure, publish } from "./ntfy.ts";
-import { pushFor } from "./push-text.ts";
+import { answers, NtfyFailure, type Push, publish } from "./ntfy.ts";
+import { lateTapPush, needsSight, pushFor } from "./push-text.ts";
 
 /** ntfy allows 60 requests at once, and then one every 5 s. */
 const PAUSES_MS = [1000, 2000, 5000, 10_000, 15_000];
@@ -21,8 +22,14 @@ const pause = (attempt: number, signal: AbortSignal): Promise<void> =>
 
 /** Pushes notices through ntfy, and takes the answers from a connection that the desktop has opened. */
 export class Phone {
-  /** What each button of an open question posts. Only a reader of that push knows it. */
-  private readonly buttons = new Map<string, { id: string; approved: boolean }>();
+  /** What each button posts, until some time after its question. Only a reader of that push knows it. */
+  private readonly buttons = new LRUCache<string, { approval: Approval; approved: boolean; tapped?: boolean }>({
+    max: 500,
+  });
+  /** The open questions that have been pushed, and the one of them that was the last push of all. */
+  private readonly pushed = new Map<Approval, Push>();
+  private newest?: Approval;
+  private toldOfStrayAt = Number.NEGATIVE_INFINITY;
   private readonly failures: { pushing?: string; listening?: string } = {};
   private link?: { place: string; stop: AbortController };
 
@@ -34,7 +41,9 @@ export class Phone {
     store.changes.listen(() => this.follow());
     stopping.addEventListener("abort", () => this.follow());
     approvals.on("closed", (closed) => {
-      for (const [body, { id }] of this.buttons) if (id === closed) this.buttons.delete(body);
+      for (const approval of this.pushed.keys()) if (approval.id === closed) this.pushed.delete(approval);
+      // One answer may close several.
+      setImmediate(() => this.restoreButtons());
     });
   }
 
@@ -51,29 +60,55 @@ export class Phone {
 
   /** What pages ask by themselves stays at the desk, since it would use up the server's daily limit. */
   async push(notice: Notice): Promise<void> {
-    const { link, store } = this;
+    const { store } = this;
     const { phone } = store.vault;
     const { approval } = notice;
-    if (!link || !phone || (approval && isBackground(approval))) return;
+    if (!phone || (approval && isBackground(approval))) return;
     const click = (phone.details && store.settings.consoleUrl) || undefined;
-    const push = { ...pushFor(notice, phone.details), click, buttons: approval && this.buttonsFor(approval) };
+    const buttons = approval && this.buttonsFor(approval, phone.details);
+    await this.deliver({ ...pushFor(notice, phone.details), click, buttons }, approval);
+  }
+
+  private async deliver(push: Push, approval?: Approval): Promise<void> {
+    const { link } = this;
+    const { phone } = this.store.vault;
     const until = Date.now() + NOTICE_MS;
-    const wanted = () => (approval ? this.approvals.list().includes(approval) : Date.now() < until);
-    for (let attempt = 0; wanted() && !link.stop.signal.aborted; attempt++) {
+    const wanted = () => (approval ? this.isOpen(approval) : Date.now() < until);
+    for (let attempt = 0; phone && link && wanted() && !link.stop.signal.aborted; attempt++) {
       const failure = await publish(phone, push).catch((error) => error as Error);
-      if (link === this.link) this.note("pushing", failure?.message);
+      if (link !== this.link) return;
+      this.note("pushing", failure?.message);
+      if (!failure) {
+        this.newest = approval;
+        if (approval && wanted()) this.pushed.set(approval, push);
+        return this.restoreButtons();
+      }
       if (!(failure instanceof NtfyFailure && failure.passing)) return;
       await pause(attempt, link.stop.signal);
     }
   }
 
-  private buttonsFor({ id, kind }: Approval): Record<string, string> {
+  private isOpen(approval: Approval): boolean {
+    return this.approvals.list().includes(approval);
+  }
+
+  /** ntfy's iOS app keeps the buttons of only the newest push, so while a question is open, that push is one. */
+  private restoreButtons(): void {
+    const [oldest] = this.pushed;
+    if (!oldest || (this.newest && this.pushed.has(this.newest))) return;
+    const [approval, push] = oldest;
+    this.newest = approval;
+    this.deliver({ ...push, title: `Pikobot: ${approval.agent} still needs you` }, approval);
+  }
+
+  private buttonsFor(approval: Approval, details: boolean): Record<string, string> {
     const body = (approved: boolean) => {
       const secret = randomSecret();
-      this.buttons.set(secret, { id, approved });
+      this.buttons.set(secret, { approval, approved });
       return secret;
     };
-    return { ...(kind !== "code" && { Approve: body(true) }), Deny: body(false) };
+    if (needsSight(approval, details)) return {};
+    return { ...(approval.kind !== "code" && { Approve: body(true) }), Deny: body(false) };
   }
 
   private follow(): void {
@@ -82,6 +117,7 @@ export class Phone {
     if (place === this.link?.place) return;
     this.link?.stop.abort();
     this.buttons.clear();
+    this.pushed.clear();
     this.note("listening");
     this.note("pushing");
     this.link = place ? { place, stop: new AbortController() } : undefined;
@@ -90,15 +126,17 @@ export class Phone {
 
   /** The server keeps messages for a while, so an answer that was given during a break arrives after it. */
   private async listen(phone: PhoneSettings, stop: AbortSignal): Promise<void> {
+    let openedAt: number | undefined;
     for (let [since, attempt] = ["all", 0]; !stop.aborted; await pause(attempt++, stop)) {
       const began = Date.now();
       try {
-        for await (const { event, id, message = "" } of answers(phone, since, stop)) {
+        for await (const { event, id, time, message = "" } of answers(phone, since, stop)) {
           if (stop.aborted) return;
           this.note("listening");
+          openedAt ??= time;
           if (event !== "message") continue;
           since = id;
-          await this.answer(message.trim());
+          await this.answer(message.trim(), time > openedAt);
         }
       } catch (error) {
         if (!stop.aborted)
@@ -111,12 +149,22 @@ export class Phone {
     }
   }
 
-  private async answer(body: string): Promise<void> {
+  /** The app shows a tap as done once the server has taken it, so one that came too late is answered with a push. */
+  private async answer(body: string, isNew: boolean): Promise<void> {
     const button = this.buttons.get(body);
-    if (!button) return;
-    await this.approvals
-      .answer(button.id, { approved: button.approved }, false, "from the phone")
-      .catch((error) => (codeOf(error) === "no-approval" ? undefined : Promise.reject(error)));
+    if (!button) return this.tellOfStray(body, isNew);
+    const { approval, approved, tapped } = button;
+    if (tapped) return;
+    if (this.isOpen(approval)) await this.approvals.answer(approval.id, { approved }, false, "from the phone");
+    else this.deliver(lateTapPush(approval));
+    button.tapped = true;
+  }
+
+  /** A button from before the bridge started. Anyone may be able to write to that topic, so it is told of sparingly. */
+  private tellOfStray(body: string, isNew: boolean): void {
+    if (!isNew || !/^[\w-]{43}$/.test(body) || performance.now() < this.toldOfStrayAt + NOTICE_MS) return;
+    this.toldOfStrayAt = performance.now();
+    this.deliver(lateTapPush());
   }
 
   private note(side: "pushing" | "listening", failure?: string): void {

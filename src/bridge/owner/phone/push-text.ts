@@ -15,6 +15,16 @@ function detailsOf(approval: Approval): string[] {
   ];
 }
 
+/** A form in doubt is approved only where its heading, fields and button are shown. */
+export const needsSight = (approval: Approval, details: boolean): boolean =>
+  approval.kind === "login" && "fields" in approval && !details;
+
+export function lateTapPush(approval?: Approval): Push {
+  const about = approval ? ` ${approval.agent} had wanted to ${wishOf(approval)}.` : "";
+  const message = `Your tap did nothing, because that question had already been answered or had ended.${about}`;
+  return { title: "Pikobot: too late", message };
+}
+
 /** Without `details`, it holds only the agent, the site and the kind of request. */
 export function pushFor({ event, agent, site, reason, tab, approval }: Notice, details: boolean): Push {
   const where = site ? ` on ${site}` : "";
@@ -22,6 +32,8 @@ export function pushFor({ event, agent, site, reason, tab, approval }: Notice, d
     ? [
         `${agent} wants to ${wishOf(approval)}.`,
         approval.kind === "code" ? "Type it in the console or at the desk, not here." : "",
+        needsSight(approval, details) ? "The form may be no sign-in, so look at it in the console or at the desk." : "",
+        ...(approval.kind === "login" && !details && !("fields" in approval) ? (approval.concerns ?? []) : []),
         ...(details ? detailsOf(approval) : []),
       ]
     : [
