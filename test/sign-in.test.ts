@@ -1,5 +1,5 @@
 import { beforeAll, beforeEach, expect, test } from "vitest";
-import { consoleApi } from "./support/console.ts";
+import { consoleApi, PHONE, startViewer } from "./support/console.ts";
 import { oathtool } from "./support/managers.ts";
 import { startNtfy } from "./support/ntfy.ts";
 import { sleep, until } from "./support/processes.ts";
@@ -44,7 +44,10 @@ beforeEach(async () => {
 test("a form in doubt is shown to the owner, and the answer is remembered with the login", async () => {
   const ntfy = await startNtfy();
   await api.send("/api/phone", { url: ntfy.url });
-  const [gate, closing] = [`<h1>Sango</h1>${form(SECRET, site.route("/sango", INBOX), "Ngena")}`, form(SECRET, "/close", "Susa")];
+  const [gate, closing] = [
+    `<h1>Sango</h1>${form(SECRET, site.route("/sango", INBOX), "Ngena")}`,
+    form(SECRET, "/close", "Susa"),
+  ];
   expect((await show(gate)).text).not.toContain("browser_sign_in");
   const first = signIn();
   const push = await until(() => ntfy.messages[0]);
@@ -222,4 +225,32 @@ test("a sign-in in a window that closes itself has worked", async () => {
   );
   await agent.click('"Connect"');
   expect(await signIn()).toMatchObject({ isError: false, text: expect.stringContaining("Signed in") });
+});
+
+test("the console says that a login is stored, drops the error before that, and edits it", async () => {
+  const page = await (await startViewer())((await bridge.owner("console", "--print")).stdout, PHONE);
+  await page.getByRole("button", { name: "Logins" }).tap();
+  await page.getByText("Add a login").tap();
+  await page.getByLabel("User name").fill("ada");
+  await page.getByLabel("Password", { exact: true }).fill("first");
+  host = "console.invalid";
+  for (const [typed, role, words] of [
+    ["*.invalid", "alert", "one site"],
+    [`http://${host}`, "status", "Stored ada"],
+  ]) {
+    await page.getByLabel("Site of the sign-in page").fill(typed);
+    await page.keyboard.press("Enter");
+    await page.getByRole(role).filter({ hasText: words }).waitFor();
+  }
+  expect(await page.getByRole("alert").count()).toBe(0);
+
+  const row = page.getByRole("listitem").filter({ hasText: host });
+  await change({ auto: true });
+  await row.getByText("Edit").tap();
+  await row.getByLabel("New password").fill("second");
+  await page.keyboard.press("Enter");
+  await page.getByText("The new password is stored.").waitFor();
+  await show(form(NAME + SECRET));
+  await signIn();
+  expect(sent("/session")).toEqual([{ user: "ada", pw: "second" }]);
 });
