@@ -52,7 +52,7 @@ export async function downloadKinds() {
 export async function waysOut() {
   const { site, agent, bridge } = await startWorld();
   await bridge.owner("sites", "deny", "denied.invalid");
-  const peer = await playwrightMcp(site, "--blocked-origins=denied.invalid");
+  const peer = await playwrightMcp(site, { flags: ["--blocked-origins=denied.invalid"] });
   for (const [name, page] of Object.entries(WAYS_OUT)) {
     const url = (side) => site.page(page(`http://denied.invalid/${side}-${name.replace(/\W/g, "")}`, site));
     await agent.click((await agent.go(url("ours"))).ref("Go"));
@@ -103,7 +103,7 @@ export async function largeFiles() {
   const ours = await timed(() => capture(agent, url));
   const hook = `${bridge.home}/bare.cjs`;
   fs.writeFileSync(hook, BARE_STREAM);
-  const peer = await playwrightMcp(site, `--init-page=${hook}`);
+  const peer = await playwrightMcp(site, { flags: [`--init-page=${hook}`] });
   await peer.call("browser_navigate", { url });
   const bare = Number(fs.readFileSync(`${hook}.ms`, "utf8"));
   table(

@@ -13,6 +13,7 @@ import { issueList, longPages } from "./reading.ts";
 const PARTS = {
   click: clickAndSee,
   jobs: realJobs,
+  "slow-jobs": () => realJobs(true),
   apps: controlsOffered,
   rows: longPages,
   issues: issueList,

@@ -54,8 +54,8 @@ export function mount(site, name, directory) {
 }
 
 /** Playwright MCP in extension mode, with a Chromium of its own. */
-export async function playwrightMcp(site, ...flags) {
-  const chrome = await startChrome(site.port);
+export async function playwrightMcp(site, { flags = [], more = [] } = {}) {
+  const chrome = await startChrome(site.port, { more });
   const output = temporary();
   const args = [
     `${REPO}/node_modules/@playwright/mcp/cli.js`,

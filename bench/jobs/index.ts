@@ -1,4 +1,5 @@
 import { cleanUp, until } from "../../test/support/processes.ts";
+import { startSlowLink } from "../slow-link.ts";
 import { ratio, table } from "../support.ts";
 import { APPS } from "./apps/index.ts";
 import { DRIVERS } from "./drivers.ts";
@@ -41,11 +42,11 @@ async function perform(driver, side, { stages, given = [], ends = [], check }) {
   return used;
 }
 
-async function runApp(app, names) {
+async function runApp(app, names, slow) {
   const results = {};
   const runners = [];
   for (const name of names) {
-    const [side, started] = [await SIDES[DRIVERS[name].side](), await APPS[app]()];
+    const [side, started] = [await SIDES[DRIVERS[name].side](slow ? await startSlowLink() : []), await APPS[app]()];
     await started.signIn?.(side.chrome);
     await warmUp(side.chrome, started.url);
     runners.push({ name, side, jobs: JOBS[app](started) });
@@ -72,17 +73,17 @@ async function warmUp(chrome, url) {
 }
 
 /** `BENCH_ONLY` narrows the apps and drivers, as in `gitea,bridge`. */
-export async function realJobs() {
+export async function realJobs(slow = false) {
   const only = (all) =>
     all.some((name) => process.env.BENCH_ONLY?.split(",").includes(name))
       ? all.filter((name) => process.env.BENCH_ONLY.split(",").includes(name))
       : all;
   const [names, results] = [only(Object.keys(DRIVERS)), {}];
-  for (const app of only(Object.keys(JOBS))) Object.assign(results, await runApp(app, names).finally(cleanUp));
+  for (const app of only(Object.keys(JOBS))) Object.assign(results, await runApp(app, names, slow).finally(cleanUp));
   const cell = (used) =>
     used ? `${used.calls}, ${used.tokens.toLocaleString("en")}, ${(used.ms / 1000).toFixed(1)} s` : "failed";
   table(
-    "Jobs on real apps: calls, tokens, time",
+    `Jobs on real apps${slow ? ", behind a slow link" : ""}: calls, tokens, time`,
     ["Job", ...names.map((name) => DRIVERS[name].title)],
     Object.entries(results).map(([job, sides]) => [job, ...names.map((name) => cell(sides[name]))]),
   );

@@ -5,25 +5,25 @@ import { startSite } from "../../test/support/site.ts";
 import { startWorld } from "../../test/support/world.ts";
 import { installed, playwrightMcp, timed, tokens } from "../support.ts";
 
-/** The three ways to a browser. Each has a Chromium of its own, and a `call` that answers with `text` and `isError`. */
+/** The three ways to a browser. Each has a Chromium of its own, with `more` flags, and a `call` that answers with `text` and `isError`. */
 export const SIDES = {
-  async bridge() {
-    const { agent, bridge, chrome } = await startWorld({ own: true });
+  async bridge(more) {
+    const { agent, bridge, chrome } = await startWorld({ own: true, more });
     await bridge.owner("sites", "allow", "127.0.0.1");
     await agent.go("about:blank");
     return { ...agent, chrome };
   },
-  async playwright() {
-    const peer = await playwrightMcp(await startSite());
+  async playwright(more) {
+    const peer = await playwrightMcp(await startSite(), { more });
     await peer.go("about:blank");
     return peer;
   },
   /** Its one tool here is `batch`, which takes a list of commands. */
-  async "agent-browser"() {
+  async "agent-browser"(more) {
     const program = `${await installed("agent-browser", "0.41")}/bin/agent-browser-linux-${process.arch}`;
     fs.chmodSync(program, 0o755);
     const [port, env] = [await freePort(), { HOME: temporary() }];
-    const chrome = await startChrome((await startSite()).port, { more: [`--remote-debugging-port=${port}`] });
+    const chrome = await startChrome((await startSite()).port, { more: [...more, `--remote-debugging-port=${port}`] });
     const command = async (words, input) => {
       const { code, stdout, stderr } = await run(program, ["--cdp", String(port), ...words], { env, input });
       return { text: stdout + stderr, isError: code !== 0 };

@@ -12,8 +12,9 @@ export const go = (url) => ({
   cli: [["open", url]],
 });
 
+/** The bridge has to know by itself when the page has answered. */
 export const wait = (text) => ({
-  bridge: [tool("wait_for", { text, time: 30 })],
+  bridge: [],
   playwright: [tool("wait_for", { text, time: 30 })],
   cli: [["wait", "--text", text]],
 });

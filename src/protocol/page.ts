@@ -23,14 +23,14 @@ export type PageNotice =
   | `request ${string} ${string}`
   | `${"unheard" | "stream"} ${string}`;
 /**
- * What is known in the page about a request: a timer made it, it fails if it is redirected, the page makes no use of
+ * What is known in the page about a request: a timer made it, it repeats the one before, it fails if it is redirected, the page makes no use of
  * its answer, or the page reads that answer bit by bit.
  */
-export type RequestHint = "timer" | "no-redirect" | "unheard" | "stream";
+export type RequestHint = "timer" | "repeat" | "no-redirect" | "unheard" | "stream";
 
-/** Asks whether a step's timer is pending. `upTo` has the longest delay that counts, by what the timer began with. */
+/** Asks whether a step's timer is pending. `upTo` has the longest delay that counts, by what the timer follows. */
 export interface TimerQuestion {
-  upTo: Record<"load" | "input" | "edit" | "unknown", number>;
+  upTo: Record<"load" | "input" | "edit" | "answer", number>;
   /** Also counts those of a kind that has been seen to do nothing. */
   evenIdle?: boolean;
 }

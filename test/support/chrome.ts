@@ -30,7 +30,8 @@ export function browserWrapper(
       "--disable-component-update",
       "--disable-sync",
     ],
-    ...["--no-default-browser-check", "--password-store=basic", "--disable-dev-shm-usage", "--no-proxy-server"],
+    ...["--no-default-browser-check", "--password-store=basic", "--disable-dev-shm-usage"],
+    ...(more.some((flag) => flag.startsWith("--proxy-server")) ? [] : ["--no-proxy-server"]),
     "--unsafely-treat-insecure-origin-as-secure=*.allowed.test,*.denied.test,http://app.test,http://bank.test",
     `--host-resolver-rules=MAP rebound.invalid 127.0.0.1, MAP *.invalid 127.0.0.1:${sitePort}, MAP *.test 127.0.0.1:${sitePort}, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1`,
     ...more,
@@ -91,7 +92,7 @@ export async function startChrome(
     profile: { default_content_setting_values: { automatic_downloads: 1 } },
   };
   fs.writeFileSync(path.join(userDataDir, "Default/Preferences"), JSON.stringify(preferences));
-  const executable = browserWrapper(sitePort, { directory: home });
+  const executable = browserWrapper(sitePort, { directory: home, more });
   const env = { DISPLAY: display, HOME: home, XDG_CONFIG_HOME: path.join(home, "config") };
   if (windowManager) {
     const openbox = start("openbox", ["--sm-disable", "--startup", "echo ready"], { env });
@@ -103,7 +104,6 @@ export async function startChrome(
     "--remote-debugging-pipe",
     "--window-size=1280,900",
     "--window-position=0,0",
-    ...more,
   ];
   const process = start(executable, [...args, "about:blank"], {
     env: { ...env, PATH },

@@ -60,7 +60,8 @@ function placeOf(call: CallContext, { doc, distance = 0, pane, inFrame, hidden }
 }
 
 export async function find(call: CallContext, { text }: Arguments<"browser_find">): Promise<void> {
-  const { lines, unfinished } = await read(call, { mode: "find", words: text });
+  const look = () => read(call, { mode: "find", words: text });
+  const { lines, unfinished } = (await lookFor(call, look, (found) => found.lines.length)).seen;
   const best = new Set(lines.toSorted((a, b) => (a.rank ?? 0) - (b.rank ?? 0)).slice(0, MATCHES_SHOWN));
   for (const line of lines) {
     if (!best.has(line)) continue;

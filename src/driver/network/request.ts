@@ -104,7 +104,7 @@ export class Request {
 
   /** Whether it is of a type that a page needs for its answer. Media, beacons and event streams are not. */
   get needed(): boolean {
-    return /^(Document|Fetch|XHR|Script|Stylesheet)$/.test(this.type);
+    return /^(Document|Fetch|XHR|Script|Stylesheet|WebSocket)$/.test(this.type);
   }
 
   /** The same for requests that differ only in their numbers. */

@@ -144,8 +144,20 @@ export class Traffic extends Emitter<{ requestBegan: []; requestEnded: []; block
     this.emit("requestBegan");
   }
 
+  /** An open socket holds nothing up, but its handshake is a request like any other. */
+  private beginHandshake(session: Session, requestId: string, address: string): void {
+    const cause = this.causes.latest;
+    const facts = { method: "GET", url: address.replace(/^ws/, "http"), type: "WebSocket", isPage: false, cause };
+    const request = new Request({ ...facts, page: this.page, session, site: this.frames.top.url, hints: new Set() });
+    cause.step?.add(request);
+    this.open.set(requestId, request);
+  }
+
   follow(session: Session): void {
     session.on("Network.requestWillBeSent", (event) => this.begin(session, event));
+    session.on("Network.webSocketCreated", ({ requestId, url }) => this.beginHandshake(session, requestId, url));
+    for (const event of ["Network.webSocketHandshakeResponseReceived", "Network.webSocketClosed"] as const)
+      session.on(event, ({ requestId }) => this.end(requestId));
     session.on("Network.responseReceived", ({ requestId, response, type, frameId }) => {
       this.noteAnswer(response);
       if (type === "Document" && frameId === this.frames.top.id) this.status = response.status;

@@ -50,7 +50,9 @@ function patienceFor(request: Request, { stake, unanswered }: Scene): { ms: numb
   const polls = longPoll === "known" || (longPoll && !unanswered);
   if (!request.needed || request.held || polls || STREAM.test(mime) || (thirdParty && hints.has("unheard")))
     return { ms: 0 };
+  if (type === "WebSocket") return { ms: thirdParty ? 0 : EXPECTED_MS };
   if (streams) return { ms: /json/.test(mime) ? INCIDENTAL_MS : 0 };
+  if (hints.has("repeat") && !writes) return { ms: INCIDENTAL_MS };
   if (loading && POLL.test(url)) return { ms: MOMENT_MS };
   if (thirdParty && (loading || !/Fetch|XHR/.test(type)))
     return { ms: stake === "search" ? EXPECTED_MS : INCIDENTAL_MS };
@@ -124,6 +126,9 @@ function popup({ tab, since }: Scene): Reason[] {
 export const reasonsIn = (scene: Scene): Reason[] =>
   [owner, navigation, requests, download, popup, pictures].flatMap((reasons) => reasons(scene));
 
-/** Those of a step that has ended, for as long as they have not had their time. */
+/** Those of a step that has ended and that have not had their time. What a timer sends long after a load is polling. */
 export const requestsLeftBy = (scene: Scene): Reason[] =>
-  requests(scene).filter(({ stops, request }) => stops && (request?.cause.action || !request?.late));
+  requests(scene).filter(({ stops, request }) => {
+    if (!request?.late) return stops;
+    return request.cause.action ? stops : !request.hints.has("timer") && !request.thirdParty;
+  });

@@ -18,7 +18,7 @@ export interface Waiting {
   /** The wait goes on until then, although the page is at rest. */
   atLeastUntil?: number;
   atMostUntil?: number;
-  /** The reasons that count, where the page itself is not asked. */
+  /** The reasons that count. The page itself is then asked only once one of them has held. */
   only?(scene: Scene): Reason[];
   /** The step ends with this wait. The page is then read, if there is a request for that, in the same round trip. */
   last?: { read?: ReadRequest };
@@ -70,16 +70,18 @@ class Wait {
 
   async run(): Promise<Waited> {
     const { waiting, scene } = this;
-    for (;;) {
+    for (let waited = false; ; ) {
       if (await waiting.enough?.()) return { left: [] };
       const over = this.interrupted || performance.now() >= this.end;
       if (!over && this.live().length) {
         this.unrest.clear();
+        waited = true;
         await this.pause(() => !this.live().length);
         continue;
       }
       const { navigation } = scene.tab;
-      if (waiting.only || this.call.obstacle() || navigation.pending || navigation.refusal) return this.result();
+      if ((waiting.only && !waited) || this.call.obstacle() || navigation.pending || navigation.refusal)
+        return this.result();
       const answer = await this.askPage(over).catch((error) => this.passing(error, over));
       if (answer?.missed) return { left: [], missed: true };
       if (!answer) continue;

@@ -16,7 +16,7 @@ export interface Cause {
   /** How many timers in a row have led here. */
   timers: number;
   /** The request whose answer led here, as one that repeated it at once would read, and one that did after a pause. */
-  after?: { sameness: string[]; trace: Error };
+  after?: { sameness: string[]; trace: Error; repeats: boolean };
 }
 
 export const OWN: Cause = { timers: 0 };

@@ -1,7 +1,7 @@
 import type { RequestHint } from "../../protocol/page.ts";
 import { answering, type Cause, currentCause, enter, newCause, OWN } from "./causes.ts";
 import { later, notice, wrap } from "./shared.ts";
-import { noteRequest } from "./timers.ts";
+import { noteReading, noteRequest } from "./timers.ts";
 
 // Tells the driver what Chrome does not report about a request, and hands the request's cause on to its answer.
 
@@ -17,25 +17,28 @@ function sameness(method: unknown, url: URL, body: unknown, paused: boolean): st
   return `${method} ${url.host}${url.pathname} ${varying.replace(paused ? /\d+/g : /\d{8,}/g, "")}`;
 }
 
-/** The place in the page's code that made a request. Our own script has no address. */
-const placeOf = ({ stack }: Error): string | undefined => /\w+:\/\/.*:\d+:\d+/.exec(String(stack))?.[0];
+/** The places in the page's code that led to a request, innermost first. Our own script has no address. */
+const placesOf = ({ stack }: Error): string =>
+  String(stack)
+    .match(/\w+:\/\/.*:\d+:\d+/g)
+    ?.join() ?? "";
 
 /**
- * Announces a request that is about to be made. Returns the cause of whatever its answer leads to.
- * A place in the code that asks the same again once it has its answer is polling.
+ * Announces a request that is about to be made, and returns the cause of whatever its answer leads to. Code that asks
+ * the same again once it has its answer may be polling, and is if it does so twice.
  */
 function announceRequest(method: unknown, url: URL | null, body: unknown, hints: RequestHint[]): Cause {
   const known = currentCause() ?? newCause("unknown");
   if (!url) return known;
-  const paused = known.timers > 0;
-  const [before, trace] = [known.after, new Error()];
-  const polls =
+  const [before, trace, paused] = [known.after, new Error(), known.timers > 0];
+  const repeats =
     before?.sameness[Number(paused)] === sameness(method, url, body, paused) &&
-    placeOf(before.trace) === placeOf(trace);
-  const { origin } = polls ? OWN : known;
+    placesOf(before.trace).startsWith(placesOf(trace));
+  const { origin } = repeats && before.repeats ? OWN : known;
   noteRequest(origin);
-  notice(`request ${withoutFragment(url.href)} ${[origin?.id ?? "", ...hints, paused ? "timer" : ""]}`);
-  const after = { trace, sameness: [false, true].map((pause) => sameness(method, url, body, pause)) };
+  const all = [origin?.id ?? "", ...hints, paused ? "timer" : "", repeats ? "repeat" : ""];
+  notice(`request ${withoutFragment(url.href)} ${all}`);
+  const after = { trace, repeats, sameness: [false, true].map((pause) => sameness(method, url, body, pause)) };
   return origin ? { origin, timers: 0, after } : OWN;
 }
 
@@ -91,7 +94,9 @@ wrap(globalThis, "fetch", (proceed, _, args) => {
 for (const name of ["json", "text", "blob", "arrayBuffer", "formData"] as const)
   wrap(Response.prototype, name, (proceed, response) => {
     const cause = responses.get(response);
-    return cause ? leadingTo(proceed(), () => cause) : proceed();
+    const reading = proceed();
+    if (cause?.origin) noteReading(reading);
+    return cause ? leadingTo(reading, () => cause) : reading;
   });
 
 const body = Object.getOwnPropertyDescriptor(Response.prototype, "body") as { get(): unknown };

@@ -10,6 +10,8 @@ declare const channel: string;
 const YIELD_MS = 50;
 /** A chain of more timers than this is a clock or an animation. */
 const CHAIN = 2;
+/** The same for timers with next to no delay. */
+const YIELDS = 8;
 /** No timer up to this length is ever written off as idle. */
 const SHORT_MS = 500;
 const LONGEST_MS = 10_000;
@@ -17,7 +19,7 @@ const KEPT = 500;
 
 interface Timer {
   delay: number;
-  origin: Origin;
+  follows: keyof TimerQuestion["upTo"];
   /** The same for each timer that one place in the page's code sets. */
   kind: string;
 }
@@ -25,7 +27,7 @@ interface Timer {
 const { apply } = Reflect;
 const { toString: sourceOf } = Function.prototype;
 const Observer = globalThis.MutationObserver;
-const pending = new Map<number, Timer>();
+const pending = new Map<unknown, Timer>();
 /** Whether timers of a kind have done anything, for those that have been seen to fire. */
 const effects = new Map<string, boolean>();
 /** What earlier steps began is no longer waited for. */
@@ -59,6 +61,21 @@ function watchEffect({ kind }: Timer): void {
   }, YIELD_MS);
 }
 
+/** Chrome reports a body's end before the page has it. So reading one, and a moment after, counts as a timer. */
+export function noteReading(reading: Promise<unknown>): void {
+  const key = {};
+  const end = () => pending.delete(key);
+  pending.set(key, { delay: 0, follows: "answer", kind: "" });
+  const endSoon = () => later(end, YIELD_MS);
+  reading.then(endSoon, endSoon);
+  later(end, SHORT_MS);
+}
+
+function follows({ origin, after }: Cause): Timer["follows"] {
+  const kind = origin?.kind ?? "unknown";
+  return kind === "unknown" || (kind === "load" && after) ? "answer" : kind;
+}
+
 function schedule(proceed: (...args: unknown[]) => number, [handler, ...rest]: unknown[], repeats: boolean): number {
   if (typeof handler !== "function") return proceed(handler, ...rest);
   const [cause, delay] = [currentCause(), Number(rest[0]) || 0];
@@ -81,8 +98,18 @@ function schedule(proceed: (...args: unknown[]) => number, [handler, ...rest]: u
   );
   if (!origin || !next?.origin) return id;
   adopt(origin);
-  if (Observer && live.has(origin) && next.timers <= CHAIN && delay <= LONGEST_MS && pending.size < KEPT)
-    pending.set(id, { delay, origin, kind: delay > SHORT_MS ? `${delay} ${apply(sourceOf, handler, [])}` : "" });
+  if (
+    Observer &&
+    live.has(origin) &&
+    next.timers <= (delay > YIELD_MS / 10 ? CHAIN : YIELDS) &&
+    delay <= LONGEST_MS &&
+    pending.size < KEPT
+  )
+    pending.set(id, {
+      delay,
+      follows: follows(next),
+      kind: delay > SHORT_MS ? `${delay} ${apply(sourceOf, handler, [])}` : "",
+    });
   return id;
 }
 
@@ -105,8 +132,8 @@ export function answerAboutTimers(): void {
   addEventListener(`${channel}:rested`, () => (waitIsOver = true));
   addEventListener(`${channel}:timers`, (event) => {
     const { upTo, evenIdle }: TimerQuestion = JSON.parse((event as CustomEvent).detail);
-    const counts = ({ delay, origin, kind }: Timer) =>
-      delay <= upTo[origin.kind] && (evenIdle || origin.kind === "edit" || effects.get(kind) !== false);
+    const counts = ({ delay, follows, kind }: Timer) =>
+      delay <= upTo[follows] && (evenIdle || follows === "edit" || effects.get(kind) !== false);
     if ([...pending.values()].some(counts)) event.preventDefault();
   });
 }

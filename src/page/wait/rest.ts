@@ -8,15 +8,15 @@ declare const channel: string;
 
 /** The longest timers that are waited for. Longer ones close a message or end a session, and answer no step. */
 const TIMER_MS = {
-  /** After a load, and after an input that the page has visibly answered. */
   load: 100,
+  /** After a request's answer, and after an input that the page has visibly answered. */
   input: 500,
   /** Before a further action. */
   action: 1500,
   /** After an edit. */
   debounce: 2000,
   /** While the page has shown no answer, or something is looked for. */
-  answer: 5000,
+  unanswered: 5000,
 };
 
 /** A page that never stops changing is as settled as it gets after this many frames. */
@@ -35,15 +35,15 @@ const tell = (word: string, detail?: unknown): boolean =>
   !dispatchEvent(new CustomEvent(`${channel}:${word}`, { cancelable: true, detail: JSON.stringify(detail) }));
 
 const anyTimer = (question: TimerQuestion): boolean => tell("timers", question);
-const upTo = (ms: number): TimerQuestion["upTo"] => ({ load: ms, input: ms, edit: ms, unknown: ms });
+const upTo = (ms: number): TimerQuestion["upTo"] => ({ load: ms, input: ms, edit: ms, answer: ms });
 
 function awaitsTimer(stake: Stake): boolean {
-  if (!anyTimer({ upTo: upTo(TIMER_MS.answer), evenIdle: true })) return false;
+  if (!anyTimer({ upTo: upTo(TIMER_MS.unanswered), evenIdle: true })) return false;
   if (stake === "search") return true;
   const unanswered = reaction.sawInput && (!reaction.changed || (reaction.routed && stake === "action"));
-  if (unanswered || (!reaction.sawInput && reaction.hasMarker)) return anyTimer({ upTo: upTo(TIMER_MS.answer) });
+  if (unanswered || (!reaction.sawInput && reaction.hasMarker)) return anyTimer({ upTo: upTo(TIMER_MS.unanswered) });
   const input = stake === "action" ? TIMER_MS.action : TIMER_MS.input;
-  return anyTimer({ upTo: { load: TIMER_MS.load, unknown: TIMER_MS.load, input, edit: TIMER_MS.debounce } });
+  return anyTimer({ upTo: { load: TIMER_MS.load, answer: TIMER_MS.input, input, edit: TIMER_MS.debounce } });
 }
 
 /** Waits until the page has stopped reacting, or for `ms`. */
