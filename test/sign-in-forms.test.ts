@@ -15,9 +15,9 @@ const MARKED = (name, word) => field(name, "autocomplete=username") + secret(wor
 
 let page;
 /** What the page's script makes of this markup. */
-async function surveyOf(html, account?) {
+async function surveyOf(html, given = {}) {
   await page.evaluate((markup) => (document.documentElement.innerHTML = markup), html);
-  return page.evaluate((name) => globalThis.signIn.surveySignIn(name), account);
+  return page.evaluate((before) => globalThis.signIn.surveySignIn(before), given);
 }
 
 /** The standing, the labels of the fields for name, password and code, and the button. */
@@ -91,6 +91,16 @@ describe("a form that shows that it signs in", () => {
         <div>${PAIR + button("Log in")}</div><footer>${field("News") + button("Subscribe")}</footer>`),
       "Email|Password|- <Log in>",
     ],
+    [
+      "in a row with a sign-up",
+      form(field("Address") + secret("Pick a password") + button("Join") + PAIR + button("Log in")),
+      "Email|Password|- <Log in>",
+    ],
+    [
+      "whose password is marked as a code",
+      form(MAIL + secret("Geheim", "autocomplete=one-time-code") + button("Log in")),
+      "Email|Geheim|- <Log in>",
+    ],
     ["that asks for the name first", `<h1>Sign in</h1>${form(MAIL + button("Next"))}`, "Email|-|- <Next>"],
   ])("%s", async (_, html, expected) => expect(await judged(html)).toBe(`sign-in ${expected}`));
 });
@@ -116,6 +126,12 @@ test.each([
     `<a href=/logout>x</a>${form(MARKED("Igama", "Iphasiwedi") + button("Susa"))}`,
     "doubtful",
   ],
+  ["a form that changes the login", form(PAIR + button("Update login")), "doubtful"],
+  ["the same by its heading", form(`<h1>Change your login</h1>${PAIR + button("OK")}`), "doubtful"],
+  ["a form whose only button sends a link", form(PAIR + button("Send me a login link")), "doubtful"],
+  ["a sign-up with the classes of a sign-in", form(PAIR + button("Next"), "class=login-form"), "doubtful"],
+  ["a marked form that closes the account", form(MARKED("User", "Password") + button("Close my account")), "other"],
+  ["a name for a link by mail", `<h1>Log in</h1>${form(MAIL + button("Email me a login link"))}`, "none"],
   ["a sign-up by its label", form(MAIL + secret("Choose a password") + button("Next")), "other"],
   ["a sign-up by its address", form(PAIR + button("Next"), "action=/users/register"), "other"],
   ["a sign-up in Korean", form(PAIR + button("회원가입")), "other"],
@@ -137,6 +153,12 @@ test.each([
     "none",
   ],
 ])("%s gets nothing unasked", async (_, html, standing) => expect((await judged(html)).split(" ")[0]).toBe(standing));
+
+test("a hidden field that is called a code takes one only after the password", async () => {
+  const part = async (passwordLabel?) =>
+    (await surveyOf(form(secret("Κωδικός") + button("OK")), { passwordLabel })).form.part;
+  expect([await part(), await part("Κωδικός"), await part("Password")]).toEqual(["password", "password", "code"]);
+});
 
 test("a code beside a picture is a CAPTCHA", async () => {
   const picture = "<p><label>Verification code <input></label><canvas width=90 height=30></canvas></p>";
@@ -160,6 +182,9 @@ describe("what a site made of a password", () => {
     ["the account's name", "Sawubona, ada", {}, "accepted"],
     ["a cookie", "Sawubona", { setsCookie: true }, "accepted"],
     ["a code that is asked for with an error status", form(field("TOTP") + button("OK")), { status: 401 }, "accepted"],
+    ["a cookie and a history of logins", `${MENU} <a href=/e>Login history</a>`, { setsCookie: true }, "accepted"],
+    ["a further secret", form(secret("PIN") + button("OK")), { setsCookie: true }, "unclear"],
+    ["the password alone again", form(secret("Iphasiwedi") + button("OK")), { setsCookie: true }, "refused"],
     ["the form again", LOGIN, { setsCookie: true }, "refused"],
     ["a refusal in Polish", "Nieprawidłowe hasło.", { setsCookie: true }, "refused"],
     ["status 403", "Sawubona, ada", { status: 403 }, "refused"],
@@ -175,7 +200,10 @@ describe("what a site made of a password", () => {
     ["a form that stays on a page with a socket", LOGIN, { sent: "maybe", status: undefined }, "unclear"],
     ["a form that sent nothing", LOGIN, { sent: "no", status: undefined }, "unsent"],
   ])("%s", async (_, html, exchange, expected) => {
-    const [before, after] = [await surveyOf(LOGIN), await surveyOf(html, "ada")];
+    const [before, after] = [
+      await surveyOf(LOGIN),
+      await surveyOf(html, { account: "ada", passwordLabel: "Iphasiwedi" }),
+    ];
     expect(verdictOn(before, [after], { sent: "yes", status: 200, ...exchange }).is).toBe(expected);
   });
 });

@@ -36,6 +36,13 @@ export interface SignInForm {
   captcha?: boolean;
 }
 
+/** What a step of a sign-in was given. */
+export interface Given {
+  account: string;
+  /** Of the field that got the password, if one did. */
+  passwordLabel?: string;
+}
+
 /** What a document shows of a sign-in, and of how one has ended. */
 export interface SignInSurvey {
   origin: string;
@@ -49,7 +56,9 @@ export interface SignInSurvey {
   errors: string[];
   /** Where its links lead. */
   links: string[];
-  offers: { signIn: boolean; signOut: boolean };
+  /** The short labels of its links and buttons. */
+  ways: string[];
+  offersSignOut: boolean;
   /** How many fields it shows. */
   fields: number;
   /** It shows the name of the account. */

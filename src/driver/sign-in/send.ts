@@ -11,7 +11,7 @@ import { answered, lookFor } from "../wait/steps.ts";
 import { unansweredIn } from "../wait/telling.ts";
 import type { Attempt } from "./attempt.ts";
 import { type Seen, type Step, survey } from "./survey.ts";
-import { type Verdict, verdictOn } from "./verdict.ts";
+import { mainLabel, type Verdict, verdictOn } from "./verdict.ts";
 
 const unlessGone = (error: unknown) => (error instanceof DocumentGone ? undefined : Promise.reject(error));
 
@@ -61,7 +61,7 @@ export async function awaitVerdict(
   if (unansweredIn(settled.left) || settled.left.some(({ kind }) => kind === "owner")) throw late();
 
   const look = async () => {
-    const seen = await survey(call, account);
+    const seen = await survey(call, { account, passwordLabel: sent.form.password ? mainLabel(sent.form) : undefined });
     const own = seen.filter(({ doc }) => doc.frame.id === sent.doc.frame.id);
     const after = [...own, ...seen.filter((one) => !own.includes(one) && (one === seen[0] || one.form))];
     return { seen, verdict: verdictOn(sent, after, attempt.exchange) };

@@ -1,5 +1,5 @@
 import { logUnexpected } from "../../protocol/faults.ts";
-import { type SignInForm, type SignInSurvey, STANDINGS } from "../../protocol/sign-in.ts";
+import { type Given, type SignInForm, type SignInSurvey, STANDINGS } from "../../protocol/sign-in.ts";
 import { LATE, within } from "../../waiting.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import type { Doc } from "../tabs/document.ts";
@@ -12,12 +12,12 @@ export interface Seen extends SignInSurvey {
 export type Step = Seen & { form: SignInForm };
 
 /** What each document that the agent may see shows of a sign-in, the top one first. */
-export async function survey(call: CallContext, account?: string): Promise<Seen[]> {
+export async function survey(call: CallContext, given?: Given): Promise<Seen[]> {
   const top = await call.top();
   const { tab } = call;
   const inner = tab.frames.docs().filter((doc) => doc !== top && tab.mayVisit(doc.frame));
   const look = async (doc: Doc): Promise<Seen[]> => {
-    const asked = doc.call("surveySignIn", account);
+    const asked = doc.call("surveySignIn", given);
     const seen = await (doc === top ? call.ask(asked) : within(INCIDENTAL_MS, asked.catch(logUnexpected)));
     return seen && seen !== LATE ? [{ ...seen, doc }] : [];
   };

@@ -1,5 +1,5 @@
 // Decides what a site made of one step of a sign-in, from plain data.
-import { plain, says } from "../../page/sign-in/vocabulary.ts";
+import { plain, says, saysOnly } from "../../page/sign-in/vocabulary.ts";
 import { LOGIN_PARTS } from "../../protocol/logins.ts";
 import type { SignInForm, SignInSurvey } from "../../protocol/sign-in.ts";
 import { keyOf } from "./doubt.ts";
@@ -33,21 +33,27 @@ const FEW_LINKS = 3;
 const withoutQuery = (url = ""): string => url.replace(/[?#].*/s, "");
 const order = ({ part }: SignInForm): number => LOGIN_PARTS.indexOf(part);
 
+/** The label of the field that takes the step's own value. */
+export const mainLabel = ({ fields, password, code, username }: SignInForm): string =>
+  fields.find(({ id }) => id === (password ?? code?.[0] ?? username))?.label ?? "";
+
 /** What speaks against success on a page that no longer shows the form. */
 function misgiving(before: SignInSurvey, sent: SignInForm, page: SignInSurvey): string | undefined {
   const { text, links, url } = page;
   // The form's own word for its secret is known in any language.
-  const label = plain(sent.fields.find(({ id }) => id === (sent.password ?? sent.code?.[0]))?.label ?? "");
+  const label = plain(mainLabel(sent));
+  const signsIn = (way: string) =>
+    saysOnly("signIn", way) || saysOnly("signInOrUp", way) || (way === sent.button?.label && !says("goesOn", way));
   const brief = text !== undefined && links.length <= FEW_LINKS;
   const leadsBack = (link: string) => withoutQuery(link) === withoutQuery(before.url) || /history\./.test(link);
   if (page.errors.some((error) => !before.errors.includes(error))) return "the page shows an error";
   if (brief && says("complaint", text)) return "the page speaks of an error";
   if (url !== before.url && says("complaint", url.replace(/^\w+:\/\/[^/]*/, "")))
     return "its address speaks of an error";
-  if (page.offers.signIn || (brief && links.some(leadsBack))) return "the page leads back to the sign-in";
+  if (page.ways.some(signsIn) || (brief && links.some(leadsBack))) return "the page leads back to the sign-in";
   if (brief && (says("password", text) || (label.length > 1 && plain(text).includes(label))))
     return "the page speaks of the password";
-  if (brief && says("checks", text)) return "the site wants something more";
+  if (page.form?.standing.is === "step" || (brief && says("checks", text))) return "the site wants something more";
   return undefined;
 }
 
@@ -58,7 +64,7 @@ function showsSuccess(before: SignInSurvey, sent: SignInForm, page: SignInSurvey
   // Where nothing was sent, the page alone is the judge, and it has put something else in the form's place.
   const judgedItself =
     exchange.sent === "no" && page.fields === 0 && page.text !== before.text && page.text?.trim() !== "";
-  return keeps || page.offers.signOut || page.namesAccount || (moved && page.links.length > FEW_LINKS) || judgedItself;
+  return keeps || page.offersSignOut || page.namesAccount || (moved && page.links.length > FEW_LINKS) || judgedItself;
 }
 
 /** The steps of the same sign-in that are shown now. A form in doubt is one only if it is the same again, or a later one. */
@@ -68,8 +74,13 @@ function stepsIn(after: SignInSurvey[], before: Sent): SignInForm[] {
     if (!form) return [];
     const { is } = form.standing;
     if (order(form) > order(sent)) return is !== "other" || sent.part === "username" ? form : [];
-    const same = keyOf(form, url) === keyOf(sent, before.url);
-    return form.origin === sent.origin && (same || is === "sign-in" || is === "step") ? form : [];
+    // A lone field with another label asks for something more, such as a PIN.
+    const alike =
+      order(form) < order(sent) ||
+      (form.password !== undefined && form.username !== undefined) ||
+      mainLabel(form) === mainLabel(sent);
+    const same = keyOf(form, url) === keyOf(sent, before.url) || (alike && (is === "sign-in" || is === "step"));
+    return form.origin === sent.origin && same ? form : [];
   });
 }
 
@@ -122,7 +133,7 @@ export function verdictOn(before: Sent, after: SignInSurvey[], exchange: Exchang
   if (status === "failed") return { is: "unclear", why: "its request got no answer", final: true };
   if (status >= 400)
     return { is: REFUSALS.includes(status) ? "refused" : "unclear", why: `the site answered with status ${status}` };
-  const signedIn = !before.offers.signOut && after.some(({ offers }) => offers.signOut);
+  const signedIn = !before.offersSignOut && after.some(({ offersSignOut }) => offersSignOut);
   const complained = complains(before, page);
   return again && (complained || !signedIn)
     ? onFormAgain(exchange, complained)

@@ -36,8 +36,13 @@ function leadsElsewhere(label: string): boolean {
 
 /** What follows "Sign in to" is the site's name, whatever its words are. */
 const withoutSite = (label: string): string => label.replace(/(?<=in|on) ?to\s.*/i, "");
-const isAside = (label: string): boolean => says("forgot", label) || says("aside", label) || says("signOut", label);
-const doesMore = (label: string): boolean => says("signUp", label) || says("changes", label) || says("grave", label);
+
+/** "Close" and "Cancel" are harmless, and "Close my account" is not. */
+export const isAside = ({ label }: Control): boolean =>
+  (["forgot", "aside", "signOut"] as const).some((meaning) => says(meaning, withoutSite(label))) &&
+  !says("grave", label);
+export const doesMore = (label?: string): boolean =>
+  says("signUp", label) || says("changes", label) || says("grave", label);
 const weightOf = ({ kind, submits, declared }: Control): number =>
   submits ? 5 : declared ? 3 : kind === "button" ? 1 : -2;
 
@@ -45,7 +50,7 @@ const weightOf = ({ kind, submits, declared }: Control): number =>
 function likelihood(one: Control, follows: boolean): number {
   const { kind, marks, submits } = one;
   const label = withoutSite(one.label);
-  if ((kind !== "button" && kind !== "link") || isAside(label)) return 0;
+  if ((kind !== "button" && kind !== "link") || isAside(one)) return 0;
   const signsIn = isSignIn(label) && !says("signUp", label);
   const hinted = doesMore(label) || isSignIn(marks) || /submit/i.test(marks);
   const wording = leadsElsewhere(label) ? -3 : signsIn ? 5 : says("goesOn", label) ? 2 : hinted ? 1 : 0;
@@ -56,59 +61,94 @@ function likelihood(one: Control, follows: boolean): number {
 
 /** A button that is this likely needs no better one to be looked for. */
 const CONVINCING = 4;
+/** Without a form, a name is looked for only among this many further controls. */
+const NEAR = 6;
 
-export function boxOf({ anchor: id, controls, rings, form }: Surroundings): Box {
-  const at = controls.findIndex((one) => one.id === id);
-  const anchor = controls[at] as Control;
-  const scores = new Map(controls.map((one, index) => [one, likelihood(one, index > at)]));
-  const score = (one?: Control) => (one && scores.get(one)) ?? 0;
-  const within = (ring: number) => controls.filter((one) => one.ring <= ring);
-  const hasButton = (some: Control[]) => some.some((one) => score(one) >= CONVINCING);
-  const hasName = (some: Control[]) =>
-    !anchor.masked || some.some((one) => isEntry(one) && !one.masked && controls.indexOf(one) < at);
+const isTyped = (one: Control): boolean => one.kind === "field" && isEntry(one);
+const sends = (one: Control): boolean => likelihood(one, true) >= CONVINCING;
 
-  // It grows until it is whole, and in a form on until it would take in fields that have their own button.
-  let ring = 0;
-  let split = false;
-  for (; ring < rings.length - 1; ring++) {
-    const [inside, added] = [within(ring), controls.filter((one) => one.ring === ring + 1)];
-    const hasFields = added.some((one) => isEntry(one) && one.kind === "field");
+type Scores = (one?: Control) => number;
+
+/** The box grows until it is whole, and in a form on until it would take in fields that have their own button. */
+function ringOf(
+  { controls, rings, form }: Surroundings,
+  anchor: Control,
+  score: Scores,
+): { ring: number; split: boolean } {
+  const at = controls.indexOf(anchor);
+  for (let ring = 0; ring < rings.length - 1; ring++) {
+    const [inside, added] = [
+      controls.filter((one) => one.ring <= ring),
+      controls.filter((one) => one.ring === ring + 1),
+    ];
+    const hasButton = inside.some((one) => score(one) >= CONVINCING);
+    const hasName = !anchor.masked || inside.some((one) => isEntry(one) && !one.masked && controls.indexOf(one) < at);
+    const addsFields = added.some(isTyped);
+    const addsBox = addsFields && added.some(sends);
     const inForm = form !== undefined && ring < form.ring;
-    const pressable = inside.some((one) => score(one) > 0);
-    const foreign = hasFields && added.some((one) => likelihood(one, true) >= CONVINCING);
-    if (form && !inForm && (hasButton(inside) || hasFields || inside.some((one) => one.submits))) break;
-    if (pressable && hasName(inside) && foreign) {
-      split = inForm;
-      break;
-    }
-    // Without a form, a box that has no name takes in one from close by.
-    if (!form && hasButton(inside) && (hasName(inside) ? !hasFields : foreign || added.length > 6)) break;
+    if (addsBox && hasName && inside.some((one) => score(one) > 0)) return { ring, split: inForm };
+    const whole = form
+      ? !inForm && (hasButton || addsFields || inside.some(({ submits }) => submits))
+      : hasButton && (hasName ? !addsFields : addsBox || added.length > NEAR);
+    if (whole) return { ring, split: false };
   }
+  return { ring: rings.length - 1, split: false };
+}
 
-  const inside = within(ring);
-  const buttons = inside.filter((one) => score(one) > 0);
-  const [button] = buttons.toSorted((a, b) => score(b) - score(a) || a.ring - b.ring);
-  // A sign-up form often has a lesser button that says "Sign in", and leads there.
-  const rivals = (one: Control, chosen: Control) => {
-    if (one.label === chosen.label || controls.indexOf(one) < at || leadsElsewhere(one.label)) return false;
+/** Where several forms stand in a row with nothing around each, one ends where a field follows its button. */
+function runAround(controls: Control[], anchor: Control): Control[] {
+  const runs: Control[][] = [[]];
+  for (const [index, one] of controls.entries()) {
+    const run = runs.at(-1) as Control[];
+    const complete = run.some((earlier, at) => sends(earlier) && run.slice(0, at).some(isTyped));
+    // A button beside the name, as to check it, does not part the name from its password.
+    if (complete && isTyped(one) && !one.masked && controls.slice(index).some(sends)) runs.push([one]);
+    else run.push(one);
+  }
+  return runs.find((run) => run.includes(anchor)) ?? controls;
+}
+
+/** A sign-up form often has a lesser button that says "Sign in", and leads there. */
+function rivalOf(chosen: Control, buttons: Control[], score: Scores): Control | undefined {
+  return buttons.find((one, index) => {
+    if (one.label === chosen.label || leadsElsewhere(one.label)) return false;
     if (weightOf(one) > weightOf(chosen))
       return doesMore(one.label) || (says("goesOn", one.label) && !/^submit/i.test(one.label));
-    const earlier = weightOf(one) === weightOf(chosen) && buttons.indexOf(one) < buttons.indexOf(chosen);
+    const earlier = weightOf(one) === weightOf(chosen) && index < buttons.indexOf(chosen);
     return (earlier && doesMore(one.label)) || (score(one) === score(chosen) && !says("signIn", chosen.label));
-  };
+  });
+}
+
+export function boxOf(around: Surroundings): Box {
+  const { controls, rings, form } = around;
+  const at = controls.findIndex(({ id }) => id === around.anchor);
+  const anchor = controls[at] as Control;
+  const scores = new Map(controls.map((one, index) => [one, likelihood(one, index > at)]));
+  const score: Scores = (one) => (one && scores.get(one)) ?? 0;
+  const { ring, split } = ringOf(around, anchor, score);
+  const ringed = controls.filter((one) => one.ring <= ring);
+  const inside = runAround(ringed, anchor);
+  const buttons = inside.filter((one) => score(one) > 0);
+  const [best] = buttons.toSorted((a, b) => score(b) - score(a) || a.ring - b.ring);
+  // Enter would press the form's first submit button, whatever that says.
+  const button = best ?? ringed.find(({ submits }) => submits);
+  const own = rings.slice(0, ring + 1);
   return {
     anchor,
     fields: inside.filter((one) => one === anchor || isEntry(one)),
     others: inside.filter((one) => one !== anchor && !isEntry(one)),
     button,
-    rival: button && buttons.find((one) => rivals(one, button)),
-    split,
+    rival:
+      best &&
+      rivalOf(
+        best,
+        buttons.filter((one) => controls.indexOf(one) > at),
+        score,
+      ),
+    split: split || inside.length < ringed.length,
     heading: rings.find(({ heading }) => heading)?.heading,
-    text: rings.slice(0, ring + 1).findLast(({ text }) => text)?.text ?? "",
-    marks: rings
-      .slice(0, ring + 1)
-      .map(({ marks }) => marks)
-      .join(" "),
+    text: own.findLast(({ text }) => text)?.text ?? "",
+    marks: own.map(({ marks }) => marks).join(" "),
     action: button?.action ?? form?.action,
   };
 }

@@ -19,6 +19,8 @@ const BUTTONS = "button,[role=button],input:is([type=submit],[type=button],[type
 const HEADINGS = "h1,h2,h3,h4,h5,h6,legend,[role=heading]";
 /** No further ring is read after so many controls, and no more links or buttons than this are read in one. */
 const ENOUGH = 40;
+/** A ring with more elements is the rest of the page, and is read only in search of a button. */
+const LARGE_RING = 2000;
 const RINGS_BEYOND_FORM = 3;
 const FEW_WORDS = 600;
 
@@ -173,6 +175,8 @@ export function surroundingsOf(field: HTMLInputElement, page: Surroundings["page
   let form: Surroundings["form"];
   let inner: Element = field;
   for (let ring = parentOf(field); ring && ring !== document.documentElement; ring = parentOf(ring)) {
+    const pressable = controls.some(({ kind }) => kind === "button");
+    if ((pressable || !isPassword(field)) && ring.querySelectorAll("*").length > LARGE_RING) break;
     const { sides, heading } = readRing(ring, inner, rings.length, owner);
     controls = [...sides[0], ...controls, ...sides[1]];
     // In a table, the parser leaves a form empty and its fields beside it.

@@ -21,13 +21,17 @@ export function isCode(field: Control): boolean {
   return says("oneTimeCode", label, marks) && !says("otherCode", label, marks) && !says("name", label);
 }
 
-/** Whether it could take one, where it is all that a page asks for in the middle of a sign-in. */
-export function mayBeCode(field: Control): boolean {
+/**
+ * Whether it could take one, where it is all that a page asks for. Many languages call a password a code, so a field
+ * that hides what is typed can only once the password has been given, in a field with another label.
+ */
+export function mayBeCode(field: Control, passwordLabel?: string): boolean {
+  if (field.masked && (passwordLabel ?? field.label) === field.label) return false;
   const { kind, masked, numeric, maxLength = 0, label, marks } = field;
   if (kind !== "field" || takesAddress(field) || isCard(field) || says("otherCode", label, marks)) return false;
   if (isCaptchaField(field) || (masked && says("password", label))) return false;
   const sixDigits = Boolean(numeric) && maxLength >= 6 && maxLength <= 8;
-  return sixDigits || (masked ? says("code", label) : says("code", label, marks));
+  return masked ? says("code", label) : sixDigits || says("code", label, marks);
 }
 
 export const isPasswordField = (field: Control): boolean =>

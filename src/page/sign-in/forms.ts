@@ -11,6 +11,12 @@ const MOST_JUDGED = 12;
 /** The password field that was filled last, where no code was filled with it. */
 let given: number | undefined;
 
+let passwordLabel: string | undefined;
+
+export function notePasswordLabel(label?: string): void {
+  passwordLabel = label;
+}
+
 export function noteFilled(form?: SignInForm): void {
   given = form?.code ? undefined : form?.password;
 }
@@ -29,6 +35,7 @@ export function formsOf(test: (field: HTMLInputElement) => boolean = () => true)
     title: document.title,
     path: location.pathname + (/^#!?\//.test(location.hash) ? location.hash : ""),
     fields: shown.length,
+    passwordLabel,
     // This reads every link, so it is done only where a verdict hangs on it.
     get signedIn() {
       return (signedIn ??= offersSignOut());

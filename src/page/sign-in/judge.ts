@@ -2,10 +2,11 @@
 // word lets a form of another shape through.
 import type { FormField } from "../../protocol/logins.ts";
 import { type SignInForm, STANDINGS, type Standing } from "../../protocol/sign-in.ts";
-import { type Box, boxOf, isSignIn } from "./box.ts";
+import { type Box, boxOf, isAside, isSignIn } from "./box.ts";
 import { isCaptchaField, isCard, isCode, isCodeBox, isPasswordField, mayBeCode, nameLikelihood } from "./fields.ts";
 import type { Control, Surroundings } from "./surroundings.ts";
-import { type Meaning, says } from "./vocabulary.ts";
+import { says } from "./vocabulary.ts";
+import { pathOf, type Words, wordsOn } from "./wording.ts";
 
 export type Judged = Omit<SignInForm, "origin">;
 type Finding = [applies: unknown, why: string];
@@ -17,48 +18,13 @@ const DOES_MORE = "it does more than sign in";
 const SAYS_NOTHING = "nothing on it says that it signs in";
 
 const reasons = (findings: Finding[]): string[] => findings.flatMap(([applies, why]) => (applies ? why : []));
-const pathOf = (address = ""): string => address.replace(/^\w+:\/\/[^/]*|[?#].*/g, "");
 const isOpen = ({ kind, fixed }: Control): boolean => kind === "field" && !fixed;
-
-/** What the words around a box say about it. */
-function wordsOn(box: Box, { page }: Surroundings) {
-  const { button, heading, marks, others } = box;
-  // A form without an address of its own is sent to its page's, which says nothing about one form among several.
-  const path = pathOf(box.action) === page.path || box.split ? "" : pathOf(box.action);
-  const only = (text?: string) => isSignIn(text) && !says("signUp", text);
-  const rather = (meaning: Meaning, ...texts: Array<string | undefined>) =>
-    texts.some((text) => says(meaning, text) && !isSignIn(text));
-  const label = button?.label;
-  return {
-    /** The button says that it signs in, in a word that means nothing else. */
-    sure: says("signIn", label) && !says("signUp", label),
-    button: only(label),
-    plainButton: !label || says("goesOn", label) || !/^\p{L}/u.test(label),
-    /** Its heading or address says so. */
-    place: only(heading) || only(path) || /\bsessions?\b/.test(path),
-    markup: only(button?.marks) || only(marks),
-    forgot: others.some(({ label, marks }) => says("forgot", label, marks)),
-    remembers: others.some(({ kind, label, marks }) => kind === "check" && says("remember", label, marks)),
-    buttonId: only(button?.name),
-    page: only(page.title) || only(page.path),
-    checks: says("checks", heading, path, page.title, page.path),
-    buttonSignsUp: says("signUp", label),
-    buttonActs: rather("changes", label) || says("grave", label),
-    placeSignsUp: rather("signUp", heading, path),
-    markupSignsUp: rather("signUp", button?.marks, marks),
-    placeChanges: rather("changes", heading, path) || says("forgot", heading, path),
-    grave: says("grave", heading, path),
-    graveText: says("grave", box.text),
-    pageOther: (["signUp", "changes", "grave"] as const).some((meaning) => rather(meaning, page.title, page.path)),
-  };
-}
-type Words = ReturnType<typeof wordsOn>;
 
 /** What speaks against any step of a sign-in. */
 function against(words: Words, { fields, rival }: Box): Finding[] {
   return [
     [fields.some(isCard) && !words.sure, CARD],
-    [words.buttonSignsUp || (words.placeSignsUp && (!words.sure || rival)), SIGNS_UP],
+    [words.buttonSignsUp || (words.placeSignsUp && (!(words.sure || words.place) || rival)), SIGNS_UP],
     [words.buttonActs || words.grave, DOES_MORE],
   ];
 }
@@ -70,8 +36,12 @@ function doubts(words: Words, box: Box, { page }: Surroundings): Finding[] {
   const named = words.button || words.place;
   return [
     [box.rival, `its button ${JSON.stringify(box.rival?.label)} might be the one that sends it`],
+    [box.button && isAside(box.button), "its only button seems to do something else"],
     [!words.button && (words.placeChanges || (words.graveText && !words.place)), "its words speak of a change"],
-    [!words.sure && (consents || (words.markupSignsUp && !words.place)), "it looks like a sign-up"],
+    [
+      !words.sure && (consents || words.placeSignsUp || (words.markupSignsUp && !words.place)),
+      "it looks like a sign-up",
+    ],
     [!named && box.split, "it is part of a larger form"],
     [!named && words.pageOther, "its page is about something else"],
     [!words.button && page.signedIn && box.anchor.masked, "someone is signed in already"],
@@ -120,7 +90,7 @@ function codeIn(fields: Control[]): Control[] {
 function judgePassword(box: Box, around: Surroundings): Judged {
   const { anchor, fields } = box;
   const words = wordsOn(box, around);
-  const code = codeIn(fields);
+  const code = codeIn(fields.filter((one) => one !== anchor));
   const passwords = fields.filter((one) => isOpen(one) && isPasswordField(one));
   const texts = fields.filter((one) => isOpen(one) && !one.masked && !code.includes(one));
   const before = texts.filter((one) => fields.indexOf(one) < fields.indexOf(anchor));
@@ -128,9 +98,9 @@ function judgePassword(box: Box, around: Surroundings): Judged {
   const [name] = before.toReversed().sort((a, b) => nameLikelihood(b) - nameLikelihood(a));
   const marked = /current-password/.test(anchor.autocomplete);
   const declared = marked && /username/.test(name?.autocomplete ?? "");
-  const signs = [words.place, words.markup, words.buttonId, words.forgot || words.remembers, words.page].filter(
-    Boolean,
-  ).length;
+  const signs = [words.place, words.buttonId, words.forgot || words.remembers, words.page].filter(Boolean).length;
+  // A site's sign-up often has the classes of its sign-in.
+  const said = declared || words.button || signs + Number(words.markup) > 1 || (signs > 0 && words.plainButton);
   const isFresh = (one: Control) => says("fresh", one.label, words.sure ? "" : one.name) && !(marked && one === anchor);
   const further = texts.filter((one) => one !== name && !isCaptchaField(one)).length;
   const standing = standingOf(
@@ -146,7 +116,7 @@ function judgePassword(box: Box, around: Surroundings): Judged {
       ...doubts(words, box, around),
       [/new-password/.test(anchor.autocomplete) && !words.sure, "its field is marked as a new password"],
       [further > (words.sure ? 1 : 0), "it has more fields than a sign-in needs"],
-      [name && !declared && !words.button && signs < (words.plainButton ? 1 : 2), SAYS_NOTHING],
+      [name && !said, SAYS_NOTHING],
     ],
     name
       ? { is: "sign-in" }
@@ -159,9 +129,10 @@ function judgePassword(box: Box, around: Surroundings): Judged {
 function judgeCode(box: Box, around: Surroundings): Judged | undefined {
   const { anchor, fields } = box;
   const words = wordsOn(box, around);
-  const alone = words.checks ? fields.length === 1 : around.page.fields === 1 && !around.page.signedIn;
+  const { page } = around;
+  const alone = () => (words.checks ? fields.length === 1 : page.fields === 1 && !page.signedIn);
   const found = codeIn(fields);
-  const code = found.length ? found : alone && mayBeCode(anchor) ? [anchor] : [];
+  const code = found.length ? found : mayBeCode(anchor, page.passwordLabel) && alone() ? [anchor] : [];
   if (code[0] !== anchor) return undefined;
   const rest = fields.filter((one) => isOpen(one) && !code.includes(one) && !one.filled);
   const standing = standingOf(
@@ -183,7 +154,7 @@ function judgeName(box: Box, around: Surroundings): Judged | undefined {
   const subscribes = says("newsletter", heading, marks, action, anchor.marks, button?.label, words.sure ? "" : text);
   const recovers =
     says("forgot", heading, marks, pathOf(action)) || says("forgot", around.page.title, around.page.path);
-  const leadsOn = !button || words.button || says("goesOn", button.label) || declared;
+  const leadsOn = !button || (!isAside(button) && (words.button || says("goesOn", button.label) || declared));
   if (!signs || !leadsOn || subscribes || (recovers && !words.sure)) return undefined;
   const standing = standingOf(
     box,
@@ -197,11 +168,13 @@ function judgeName(box: Box, around: Surroundings): Judged | undefined {
 /** The step of a sign-in that the field in the middle is the main field of, or the other form that asks for a secret. */
 export function judge(around: Surroundings): Judged | undefined {
   const box = boxOf(around);
-  if (!isOpen(box.anchor)) return undefined;
-  // A site may hide a code as it is typed, and call it only a code.
-  const code = judgeCode(box, around);
-  if (code) return code;
-  return isPasswordField(box.anchor) ? judgePassword(box, around) : judgeName(box, around);
+  const { anchor, fields } = box;
+  if (!isOpen(anchor)) return undefined;
+  // Some sites mark a password as a one-time code, to keep autofill out.
+  const paired =
+    fields.length === 2 && fields[1] === anchor && !fields[0]?.masked && !says("oneTimeCode", anchor.label);
+  if (anchor.masked && paired && !isCodeBox(anchor)) return judgePassword(box, around);
+  return judgeCode(box, around) ?? (isPasswordField(anchor) ? judgePassword : judgeName)(box, around);
 }
 
 /**

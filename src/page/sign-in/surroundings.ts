@@ -60,5 +60,7 @@ export interface Surroundings {
     fields: number;
     /** It offers to sign out. */
     signedIn: boolean;
+    /** The label of the field that has just been given the password, here or on the page before. */
+    passwordLabel?: string;
   };
 }

@@ -1,7 +1,6 @@
-import type { SignInSurvey } from "../../protocol/sign-in.ts";
-import { isSignIn } from "./box.ts";
+import type { Given, SignInSurvey } from "../../protocol/sign-in.ts";
 import { isCaptcha, isShown, offersSignOut, shownFields, textOf } from "./collect.ts";
-import { signInForm } from "./forms.ts";
+import { notePasswordLabel, signInForm } from "./forms.ts";
 import { stopReason } from "./guard.ts";
 import { clean } from "./page-facts.ts";
 import { says } from "./vocabulary.ts";
@@ -20,11 +19,13 @@ function showsCaptcha(): boolean {
   return !solved && all("iframe,img,input").some((one) => isCaptcha(one) && isShown(one));
 }
 
-function errors(): string[] {
+function errors(short: boolean): string[] {
   const marked = "[class*=error i],[id*=error i],[class*=alert-danger]";
   return shown(`${marked},[role=alert]`).flatMap((one) => {
     const text = clean(textOf(one)).trim();
-    return /\p{L}/u.test(text) && text.length < 300 && (one.matches(marked) || says("complaint", text)) ? text : [];
+    return /\p{L}/u.test(text) && text.length < 300 && ((short && one.matches(marked)) || says("complaint", text))
+      ? text
+      : [];
   });
 }
 
@@ -44,23 +45,27 @@ const wordsIn = (text: string): string =>
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim()} `;
 
-export function surveySignIn(account?: string): SignInSurvey {
+/** `given` is what the step before this one was given. */
+export function surveySignIn(given?: Given): SignInSurvey {
+  const account = given?.account;
+  if (given) notePasswordLabel(given.passwordLabel);
   const form = signInForm();
   const whole = document.body ? textOf(document.body) : "";
   const text = whole.length < SHORT_PAGE ? clean(whole) : undefined;
   const captcha = form?.captcha || (showsCaptcha() && (form ?? text !== undefined));
   const passkey = !form && says("passkey", text) && !says("makesPasskey", text);
-  const leadsToSignIn = (way: Element) =>
-    textOf(way).trim().split(/\s+/).length <= 3 && isSignIn(textOf(way).slice(0, 30));
   return {
     origin,
     url: location.href,
     form,
     obstacle: captcha ? "CAPTCHA" : passkey ? "passkey" : undefined,
     text,
-    errors: errors(),
+    errors: errors(text !== undefined),
     links: shown<HTMLAnchorElement>("a[href]:not([href^='#'])").map(({ href }) => String(href)),
-    offers: { signIn: shown("a,button,[role=button]").some(leadsToSignIn), signOut: offersSignOut() },
+    ways: shown("a,button,[role=button]")
+      .map((way) => textOf(way).trim())
+      .filter(({ length }) => length < 30),
+    offersSignOut: offersSignOut(),
     fields: shownFields().length,
     namesAccount: Boolean(account) && wordsIn(whole).includes(wordsIn(account ?? "")),
     stored: storedNames(),
