@@ -100,6 +100,10 @@ try {
   await tap(push, "Deny");
   const first = await running;
   assert.match(first.stdout, /Signed in as "owner"/);
+  assert(
+    (await pushes()).some(({ message }) => message.includes("Your tap did nothing")),
+    "the late tap was not answered",
+  );
   const [archive] = fs.readdirSync(`${work}/files`).filter((name) => name.endsWith(".zip"));
   assert.match((await must(run("python3", ["-m", "zipfile", "-l", `${work}/files/${archive}`]))).stdout, /README\.md/);
 

@@ -101,6 +101,11 @@ describe("a form that shows that it signs in", () => {
       form(MAIL + secret("Geheim", "autocomplete=one-time-code") + button("Log in")),
       "Email|Geheim|- <Log in>",
     ],
+    [
+      "that is all of a page about signing in",
+      `<title>Log in</title>${form(MAIL + button("Next"))}`,
+      "Email|-|- <Next>",
+    ],
     ["that asks for the name first", `<h1>Sign in</h1>${form(MAIL + button("Next"))}`, "Email|-|- <Next>"],
   ])("%s", async (_, html, expected) => expect(await judged(html)).toBe(`sign-in ${expected}`));
 });
@@ -183,6 +188,7 @@ describe("what a site made of a password", () => {
     ["a cookie", "Sawubona", { setsCookie: true }, "accepted"],
     ["a code that is asked for with an error status", form(field("TOTP") + button("OK")), { status: 401 }, "accepted"],
     ["a cookie and a history of logins", `${MENU} <a href=/e>Login history</a>`, { setsCookie: true }, "accepted"],
+    ["a security question", form(field("Igama lenja") + button("OK")), { setsCookie: true }, "unclear"],
     ["a further secret", form(secret("PIN") + button("OK")), { setsCookie: true }, "unclear"],
     ["the password alone again", form(secret("Iphasiwedi") + button("OK")), { setsCookie: true }, "refused"],
     ["the form again", LOGIN, { setsCookie: true }, "refused"],

@@ -125,6 +125,7 @@ test("the form's real button is pressed, with the mouse unless it is covered", a
 
 test.each([
   ["its button does nothing", `<form>${NAME}${SECRET}<button type=button>Log in</button></form>`, "sent nothing"],
+  ["a field does not take its value", form(NAME.replace("<input", "<input type=email") + SECRET), "does not take"],
   ["its button stays disabled", form(NAME + SECRET).replace("<button", "<button disabled"), "stays disabled"],
   ["it would go into the address", form(NAME + SECRET).replace("method=post", ""), "in the page's address"],
   [
@@ -145,7 +146,7 @@ test("further fields come from the login, and a code beside the password is fill
     form(`<label>Branch: * <input name=b></label>${NAME}${SECRET}${realm}<input name=otp aria-label="2FA code">`),
   );
   const unsent = await signIn();
-  expect([unsent.outcome, unsent.text]).toEqual(["not-sent", expect.stringContaining('"Branch", "Realm", "2FA code"')]);
+  expect([unsent.outcome, unsent.page]).toEqual(["not-sent", expect.stringMatching(/Branch.*Realm.*2FA code/s)]);
   await change({
     totp: SEED,
     fields: [

@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
-import type { LoginRequest, LoginValues, LoginVerdict, OfferedLogin, Revealed } from "./logins.ts";
+import type { LoginRequest, LoginValues, LoginVerdict, Missing, OfferedLogin, Revealed } from "./logins.ts";
 import type { Question } from "./questions.ts";
 import type { Outcome } from "./result.ts";
 import type { Remote } from "./rpc.ts";
@@ -212,7 +212,7 @@ export interface BridgeMethods {
   /** The request that a question was about is gone; `escaped` where Chrome may have sent it. */
   withdraw(id: string, escaped: boolean): void;
   /** One step's values of a stored login, within `ms`. The login is blocked until `loginEnded` follows. */
-  loginValues(request: LoginRequest, ms: number): Promise<LoginValues>;
+  loginValues(request: LoginRequest, ms: number): Promise<LoginValues | Missing>;
   loginEnded(request: LoginRequest, verdict: LoginVerdict): Promise<void>;
   /** Pauses the agent and calls the owner. */
   handOff(agent: string, reason: string): Promise<void>;

@@ -122,6 +122,11 @@ export interface LoginValues {
   extras: Array<[id: number, value: string]>;
 }
 
+/** The fields that would be sent empty. Nothing is handed out for such a form. */
+export interface Missing {
+  missing: FormField[];
+}
+
 /** `unsent`: the values never left in a request. `finished`: they were accepted, and no further step follows. */
 export type LoginVerdict = "accepted" | "finished" | "refused" | "unclear" | "unsent";
 

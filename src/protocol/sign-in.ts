@@ -59,8 +59,8 @@ export interface SignInSurvey {
   /** The short labels of its links and buttons. */
   ways: string[];
   offersSignOut: boolean;
-  /** How many fields it shows. */
-  fields: number;
+  /** It shows an empty field, other than for a search. */
+  blanks: boolean;
   /** It shows the name of the account. */
   namesAccount: boolean;
   /** The names, never the values, of what it keeps in storage and in the cookies that scripts can see. */

@@ -1,6 +1,7 @@
 import { BridgeError, codeOf } from "../../errors.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import type { LoginRequest, LoginValues } from "../../protocol/logins.ts";
+import { shellWord } from "../../text.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { Acted } from "../actions/acted.ts";
 import type { CallContext } from "../calls/call-context.ts";
@@ -72,11 +73,19 @@ async function valuesFor(call: CallContext, request: LoginRequest): Promise<Logi
   const ms = call.remaining - READ_MS - RESERVE_MS;
   if (ms < EXPECTED_MS)
     throw new BridgeError("out-of-time", "The call has no time left for the next step.", "Call browser_sign_in again.");
-  return call.context.bridge.loginValues(request, ms).catch((error) => {
+  const values = await call.context.bridge.loginValues(request, ms).catch((error) => {
     // A routine sends a step again that ran out of time.
     const waits = codeOf(error) === "out-of-time" && !call.request.step;
     throw waits ? new BridgeError("approval-needed", error.message) : error;
   });
+  if (!("missing" in values)) return values;
+  call.page.push(
+    ...values.missing.map(({ label, name }) => `No value for: ${/[\p{L}\p{N}]/u.test(label) ? label : name}`),
+  );
+  throw failed(
+    "Nothing was sent, because the login has no value for a field.",
+    `Fill it in if you know it, and call browser_sign_in again. The owner can store it: browser-bridge logins edit ${shellWord(request.origin)} --field LABEL=VALUE`,
+  );
 }
 
 /** Gives one form its values. Returns what the tab shows once the site has accepted them. */

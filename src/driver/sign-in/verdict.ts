@@ -37,6 +37,8 @@ const order = ({ part }: SignInForm): number => LOGIN_PARTS.indexOf(part);
 export const mainLabel = ({ fields, password, code, username }: SignInForm): string =>
   fields.find(({ id }) => id === (password ?? code?.[0] ?? username))?.label ?? "";
 
+const WANTS_MORE = "the site wants something more";
+
 /** What speaks against success on a page that no longer shows the form. */
 function misgiving(before: SignInSurvey, sent: SignInForm, page: SignInSurvey): string | undefined {
   const { text, links, url } = page;
@@ -53,7 +55,7 @@ function misgiving(before: SignInSurvey, sent: SignInForm, page: SignInSurvey): 
   if (page.ways.some(signsIn) || (brief && links.some(leadsBack))) return "the page leads back to the sign-in";
   if (brief && (says("password", text) || (label.length > 1 && plain(text).includes(label))))
     return "the page speaks of the password";
-  if (page.form?.standing.is === "step" || (brief && says("checks", text))) return "the site wants something more";
+  if (page.form?.standing.is === "step" || (brief && (page.blanks || says("checks", text)))) return WANTS_MORE;
   return undefined;
 }
 
@@ -62,8 +64,7 @@ function showsSuccess(before: SignInSurvey, sent: SignInForm, page: SignInSurvey
   const keeps =
     exchange.setsCookie || (page.origin === before.origin && page.stored.some((name) => !before.stored.includes(name)));
   // Where nothing was sent, the page alone is the judge, and it has put something else in the form's place.
-  const judgedItself =
-    exchange.sent === "no" && page.fields === 0 && page.text !== before.text && page.text?.trim() !== "";
+  const judgedItself = exchange.sent === "no" && !page.blanks && page.text !== before.text && page.text?.trim() !== "";
   return keeps || page.offersSignOut || page.namesAccount || (moved && page.links.length > FEW_LINKS) || judgedItself;
 }
 
@@ -105,7 +106,7 @@ function onFormGone(before: Sent, after: SignInSurvey[], exchange: Exchange, sig
     return { is: "accepted", more: true };
   if (before.form.part === "username") return { is: "unclear", why: "the site shows no field for the password" };
   if (page.url !== before.url && page.text !== undefined && says("checks", new URL(page.url).pathname))
-    return { is: "unclear", why: "the site wants something more" };
+    return { is: "unclear", why: WANTS_MORE };
   if (signedIn) return { is: "accepted", more: false, final: true };
   if (complains(before, page) && page.links.length <= FEW_LINKS)
     return { is: "refused", why: "the page says so", final: true };

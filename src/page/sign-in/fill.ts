@@ -84,10 +84,15 @@ export function wayToSend(form: SignInForm): number | "enter" | "itself" {
   if (submitted || (form.part === "code" && (!last?.value || last.disabled))) return "itself";
   const now = current(form);
   if (!now || !last) throw changed();
-  if (now.button && isDisabled(findElement(now.button.id) as Element))
+  const button = findElement(now.button?.id ?? 0) as HTMLButtonElement | undefined;
+  if (button && isDisabled(button))
     throw refusal(
       "The form's button stays disabled, so nothing was sent. The form may want something more. Look at the page.",
     );
+  const checks = last.form && !last.form.noValidate && !button?.formNoValidate && (!button || button.type === "submit");
+  const invalid = checks && now.fields.find(({ id }) => inputOf(id)?.validity.valid === false);
+  if (invalid)
+    throw new Refusal("sign-in-failed", "A field does not take the login's value, so nothing was sent.", invalid.label);
   if (!now.button) last.focus();
   return now.button?.id ?? "enter";
 }

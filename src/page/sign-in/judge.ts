@@ -150,7 +150,10 @@ function judgeName(box: Box, around: Surroundings): Judged | undefined {
   if (!nameLikelihood(anchor) || fields.some((one) => one !== anchor && isOpen(one))) return undefined;
   const words = wordsOn(box, around);
   const declared = /username/.test(anchor.autocomplete);
-  const signs = [declared, words.sure, words.place || words.markup || words.forgot, words.page].filter(Boolean).length;
+  const wholePage = words.page && around.page.fields === 1;
+  const signs = [declared, words.sure, words.place || words.markup || words.forgot, words.page, wholePage].filter(
+    Boolean,
+  ).length;
   const subscribes = says("newsletter", heading, marks, action, anchor.marks, button?.label, words.sure ? "" : text);
   const recovers =
     says("forgot", heading, marks, pathOf(action)) || says("forgot", around.page.title, around.page.path);

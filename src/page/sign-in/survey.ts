@@ -2,7 +2,7 @@ import type { Given, SignInSurvey } from "../../protocol/sign-in.ts";
 import { isCaptcha, isShown, offersSignOut, shownFields, textOf } from "./collect.ts";
 import { notePasswordLabel, signInForm } from "./forms.ts";
 import { stopReason } from "./guard.ts";
-import { clean } from "./page-facts.ts";
+import { clean, nameOf } from "./page-facts.ts";
 import { says } from "./vocabulary.ts";
 
 /** More text than this is a page of the site, whose words about passwords and errors mean nothing. */
@@ -28,6 +28,9 @@ function errors(short: boolean): string[] {
       : [];
   });
 }
+
+const isBlank = (field: HTMLInputElement): boolean =>
+  !field.value && field.type !== "search" && !says("search", field.name, nameOf(field));
 
 function storedNames(): string[] {
   try {
@@ -66,7 +69,7 @@ export function surveySignIn(given?: Given): SignInSurvey {
       .map((way) => textOf(way).trim())
       .filter(({ length }) => length < 30),
     offersSignOut: offersSignOut(),
-    fields: shownFields().length,
+    blanks: shownFields().some(isBlank),
     namesAccount: Boolean(account) && wordsIn(whole).includes(wordsIn(account ?? "")),
     stored: storedNames(),
     stopped: stopReason(),

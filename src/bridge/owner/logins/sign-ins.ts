@@ -7,8 +7,9 @@ import {
   type LoginRequest,
   type LoginValues,
   type LoginVerdict,
+  type Missing,
 } from "../../../protocol/logins.ts";
-import { oneLine, shellWord } from "../../../text.ts";
+import { shellWord } from "../../../text.ts";
 import { checkWanted, grantOf } from "../../calls/permission.ts";
 import type { Store } from "../../state/store.ts";
 import type { Approvals } from "../approvals.ts";
@@ -37,18 +38,14 @@ const codeSource = ({ totp, codeCommand }: Login): string | undefined => totp ??
 const isStored = (login: Login, { part }: LoginRequest): boolean =>
   part === "password" || (part === "code" && codeSource(login) !== undefined);
 
-/** What the login has for the fields beside its own. Throws where one of them would be sent empty. */
-function extrasFor(login: Login, fields: FormField[]): LoginValues["extras"] {
+/** What the login has for the fields beside its own, and those that would be sent empty. */
+function extrasFor(login: Login, fields: FormField[]): Pick<LoginValues, "extras"> & Missing {
   const stored = ({ label, name }: FormField) =>
     login.fields?.find(([key]) => [label, name].map(fieldKey).includes(fieldKey(key)))?.[1];
-  const missing = fields.filter((field) => !field.filled && stored(field) === undefined);
-  const names = missing.map(({ label, name }) => oneLine(fieldKey(label) ? label : name, 60).replace(/[\s:*]+$/, ""));
-  if (!missing.length) return fields.flatMap((field) => (stored(field) ? [[field.id, stored(field) as string]] : []));
-  const command = `browser-bridge logins edit ${shellWord(siteOf(login.origin))} --field ${shellWord(`${names[0]}=VALUE`)}`;
-  throw failed(
-    `Nothing was sent, because the login has no value for ${names.map((name) => JSON.stringify(name)).join(", ")}.`,
-    `Fill that in if you know it, and call browser_sign_in again. The owner can store it, or an empty value: ${command}`,
-  );
+  return {
+    extras: fields.flatMap((field) => (stored(field) ? [[field.id, stored(field) as string]] : [])),
+    missing: fields.filter((field) => !field.filled && stored(field) === undefined),
+  };
 }
 
 /** Hands the driver the values of stored logins. Nothing that it throws holds a secret. */
@@ -62,7 +59,7 @@ export class SignIns {
   }
 
   /** Answers within `ms`. The login then stays blocked until `ended` says what the site made of the values. */
-  async values(request: LoginRequest, ms: number): Promise<LoginValues> {
+  async values(request: LoginRequest, ms: number): Promise<LoginValues | Missing> {
     const { store, enforced } = this.parts;
     const { agent, origin, url, part, codeField } = request;
     const deadline = performance.now() + ms;
@@ -72,7 +69,8 @@ export class SignIns {
     const named = { ...request, account: username };
     // A field for a code beside the password is often only for the accounts that have one.
     const wantsCode = part === "code" || Boolean(codeField && (codeSource(asked) || codeField.required));
-    const extras = extrasFor(asked, [...request.extras, ...(codeField && !wantsCode ? [codeField] : [])]);
+    const { extras, missing } = extrasFor(asked, [...request.extras, ...(codeField && !wantsCode ? [codeField] : [])]);
+    if (missing.length) return { missing };
     const use = this.consents.useOf(request, asked);
     await this.consents.approve(request, use, asked, ms - MANAGER_MS);
 
