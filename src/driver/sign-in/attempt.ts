@@ -30,7 +30,9 @@ function carries(text: string, value?: string): boolean {
 
 function contentOf({ request }: Paused): string {
   const basic = /^Basic (\S+)/i.exec(headerOf(request, "authorization") ?? "")?.[1] ?? "";
-  return [request.url, bodyOf(request).bytes.toString(), Buffer.from(basic, "base64").toString()].join("\n");
+  return [new URL(request.url).search, bodyOf(request).bytes.toString(), Buffer.from(basic, "base64").toString()].join(
+    "\n",
+  );
 }
 
 /** One step of a sign-in on the network, from when its form is filled until the site has answered. */
