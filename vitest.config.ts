@@ -6,6 +6,7 @@ const files = (...names: string[]) => names.map((name) => `test/${name}.test.ts`
 const LONG = files(
   "chaos",
   "console-care",
+  "last-requests",
   "package",
   "platforms",
   "playwright-transport",

@@ -58,6 +58,7 @@ async function script(entry) {
 const scripts = {
   isolated: await script("src/page/isolated/index.ts"),
   page: await script("src/page/main/index.ts"),
+  floor: await script("src/page/guard/last-requests.ts"),
   worker: await script("src/page/main/worker.ts"),
 };
 

@@ -46,6 +46,7 @@ export const CALL_ERRORS = {
   "not-text": "The file is not of a kind that can be read as text.",
   "not-visible": "The element cannot be brought on screen.",
   "old-bridge": "The two sides run releases that do not understand this request alike.",
+  "old-chrome": "The desktop's Chrome is too old to keep the owner's rules.",
   "out-of-time": "The batch stopped between two steps to stay within the time limit. Send the rest.",
   "password-field": "The field takes a password, which the owner types.",
   paused: "The agent is paused.",

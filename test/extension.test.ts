@@ -179,32 +179,14 @@ test("a page that is slow to take a click cannot outwait the rules for its popup
   await agent.ok("browser_close");
 });
 
-/**
- * Has a sandboxed frame ask for `url` before the bridge's script can hold it, and again once it has been refilled.
- * A request can escape the rules just as its frame is removed, so the frame stays until each attempt has ended.
- */
-async function askFromFrame(url) {
-  const report = site.page("");
-  const attempts = () => site.hits(new URL(report).pathname).length;
-  const block = site.page(() => until(attempts).then(() => "Go on"));
-  const frame = `<iframe sandbox=allow-scripts srcdoc="<img src=${url} onerror=fetch('${report}')>"></iframe>`;
-  const view = await show(`<button onclick=go()>Go</button><script>function go() {
-    document.body.insertAdjacentHTML("beforeend", ${JSON.stringify(frame)});
-    const request = new XMLHttpRequest();
-    request.open("GET", "${block}", false);
-    request.send();
-  }</script>`);
-  await agent.click(view.ref("Go"));
-  await until(() => attempts() === 2);
-}
-
 test("Chrome stops what gets past the page's script, and leaves the owner's tabs alone", async () => {
-  const askFromPopup = async (url) => agent.click((await show(hidden(url))).ref("Go"));
-  for (const ask of [askFromFrame, askFromPopup]) {
-    for (const host of ["denied.invalid", "help.denied.invalid"]) await ask(`http://${host}/${ask.name}`);
-    await until(() => site.hits(`/${ask.name}`).length);
-    const hosts = new Set(site.hits(`/${ask.name}`).map(({ host }) => host));
-    expect(hosts, ask.name).toEqual(new Set(["help.denied.invalid"]));
+  const framed = (url) =>
+    `<button onclick="document.body.insertAdjacentHTML('beforeend', '<iframe sandbox=allow-scripts srcdoc=&quot;<img src=${url}>&quot;></iframe>'); for (const end = Date.now() + 300; Date.now() < end; );">Go</button>`;
+  for (const [name, page] of Object.entries({ framed, hidden })) {
+    for (const host of ["denied.invalid", "help.denied.invalid"])
+      await agent.click((await show(page(`http://${host}/${name}`))).ref("Go"));
+    await until(() => site.hits(`/${name}`).length);
+    expect(new Set(site.hits(`/${name}`).map(({ host }) => host))).toEqual(new Set(["help.denied.invalid"]));
   }
   const own = await chrome.open("http://denied.invalid/owners");
   await until(() => site.hits("/owners").length);
@@ -340,15 +322,74 @@ test("a handoff's tab comes to the front on request, and a password manager work
 test("an upgrade of the package updates the extension", async () => {
   const file = path.join(folder, "worker.js");
   const { version_name: build } = JSON.parse(fs.readFileSync(path.join(folder, "manifest.json"), "utf8"));
+  const kept = await tabOf(await show("<input aria-label=Note value=kept>"));
   await bridge.serving.stop();
   fs.writeFileSync(file, `${fs.readFileSync(file, "utf8").replaceAll(build, "older")}; globalThis.older = true`);
   await inWorker("void setTimeout(() => chrome.runtime.reload(), 50)");
   // A worker that is ending answers nothing.
   await until(() => Promise.race([inWorker("globalThis.older").catch(() => {}), sleep(500)]));
+  await until(async () => (await reach(kept, "http://denied.invalid/upgrading")) === "stopped");
+  expect(await reach(kept, "http://help.denied.invalid/upgrading")).toBe("reached");
   await bridge.serve();
+  expect(await seeAgain()).toContain('"Note" = "kept"');
   const visit = async () => (await agent.call("browser_navigate", { url: site.page("Updated") })).text;
   await expect.poll(visit, { timeout: 30_000 }).toContain("Updated");
   expect(await inWorker("globalThis.older")).toBeUndefined();
+});
+
+test("a tab that Chrome has unloaded stays the agent's, under the rules", async () => {
+  const url = site.page("Unloaded<img src=http://denied.invalid/unloaded><img src=/unloaded>");
+  await agent.go(url);
+  await inWorker(`chrome.tabs.query({url: "${url}"})
+    .then(([{ id }]) => chrome.tabs.discard(id)).then(({ id }) => chrome.tabs.reload(id, {bypassCache: true}))`);
+  await until(() => site.hits("/unloaded").length === 2);
+  expect(await seeAgain()).toContain("Unloaded");
+  expect(site.hits("/unloaded").map(({ host }) => host)).toEqual(["shop.invalid", "shop.invalid"]);
+  expect((await chrome.tabs()).filter((tab) => tab.url === url)).toHaveLength(1);
+});
+
+test("Chrome's rules hold a grant's sites and the default, whatever the number of rules", async () => {
+  await bridge.pair(["--name", "narrow", "--site", "shop.invalid"], { entry: "narrow" });
+  const narrow = await tabOf(await (await bridge.connect("narrow")).go(site.page("Narrow")));
+  await bridge.serving.stop();
+  const file = path.join(bridge.root, "rules.json");
+  const before = fs.readFileSync(file, "utf8");
+  const many = (count, pattern, rule) => Array.from({ length: count }, (_, at) => ({ pattern: pattern(at), rule }));
+  const serveWith = async (rules) => {
+    fs.writeFileSync(file, JSON.stringify({ version: 1, default: "deny", rules }));
+    await bridge.serve();
+    await seeAgain();
+    return (await bridge.json("status")).warnings.filter((warning) => warning.includes("exactly"));
+  };
+  const allowed = ["shop.invalid", "other.invalid", "*.a.b.c.invalid:8443", "100.72.0.0/13", "fd7a:115c:a1e0::/48"];
+  const rules = allowed.map((pattern) => ({ pattern, rule: "allow" }));
+  expect(await serveWith([...rules, ...many(1100, (at) => `*.site${at}.invalid`, "deny")])).toEqual([]);
+  const wide = await tabOf(await show("Wide"));
+  expect(await reach(wide, "http://www.site1099.invalid/many")).toBe("stopped");
+  await bridge.serving.stop();
+  for (const [tab, host] of [
+    [narrow, "other"],
+    [wide, "unruled"],
+    [wide, "other"],
+    [narrow, "shop"],
+  ]) {
+    const url = `http://${host}.invalid/away-from-${tab === wide ? "wide" : "narrow"}`;
+    await chrome.inTab(tab, (send) => send("Page.navigate", { url }));
+  }
+  const arrived = site.requests.filter(({ path }) => path.startsWith("/away-from"));
+  expect(arrived.map(({ host, path }) => host + path)).toEqual([
+    "other.invalid/away-from-wide",
+    "shop.invalid/away-from-narrow",
+  ]);
+
+  expect(await serveWith([...rules, ...many(1100, (at) => `ports.invalid:${2000 + at}`, "deny")])).toEqual([
+    expect.stringContaining("ports.invalid"),
+  ]);
+  expect((await show("Still working")).page).toContain("Still working");
+  await bridge.serving.stop();
+  fs.writeFileSync(file, before);
+  await bridge.serve();
+  await bridge.owner("agents", "revoke", "narrow");
 });
 
 test("extension install switches a root and keeps its grants, and overwrites nothing else", async () => {

@@ -1,52 +1,58 @@
-import { decide } from "../policy/decide.ts";
-import { type NetworkRule, networkRules, TOP_PRIORITY } from "../policy/network-rules.ts";
+import { floorOf, isStopped } from "../policy/floor.ts";
 import { siteUrl } from "../policy/sites.ts";
+import type { FloorRule, RequestKind } from "../protocol/floor.ts";
+import type { Limits } from "../protocol/rules.ts";
 import { Queue } from "../waiting.ts";
+import { type ChromeRule, chromeRules, withinLimits } from "./chrome-rules.ts";
 import { logUnexpected } from "./faults.ts";
 import { GESTURE_MS } from "./focus.ts";
+import { Lingering } from "./lingering.ts";
 import type { OwnedTab, SessionState } from "./state.ts";
 
-type Rule = Omit<chrome.declarativeNetRequest.Rule, "id">;
-type Condition = Rule["condition"];
+/** The gate itself stops a tab's own navigation, which leaves the tab on its page, and it holds writes. */
+const BESIDE_THE_GATE: RequestKind[] = ["read"];
+const WITHOUT_THE_GATE: RequestKind[] = ["page", "read", "write"];
+const WRITES: RequestKind[] = ["write"];
+const NO_WRITES: FloorRule[] = [{ priority: 10_000, stops: WRITES }];
+const UNLIMITED: Limits = { readOnly: false, sites: [] };
+const REVOKED: Limits = { readOnly: true, sites: [] };
+/** Chrome lets a request outlive its frame for this long. */
+const KEEPALIVE_MS = 35_000;
 
-/** The driver itself stops a tab's own navigation, and leaves the tab on its page. A rule with no types leaves that out. */
-const PARTS: Condition = {};
-const EVERYTHING: Condition = { excludedResourceTypes: ["webbundle"] };
-const SOCKETS: Condition = { resourceTypes: ["websocket", "webtransport"], excludedResourceTypes: undefined };
-const WRITES: Condition = { excludedRequestMethods: ["get", "head", "options"] };
-
-function rulesOf(
-  { priority, stops, where }: Omit<NetworkRule, "where"> & { where: Condition },
-  scope: Condition,
-): Rule[] {
-  const action = { type: stops === "nothing" ? "allow" : "block" } as const;
-  const kinds = stops !== "writes" ? [{}] : scope.resourceTypes ? [WRITES] : [WRITES, SOCKETS];
-  return kinds.map((kind) => ({ priority, action, condition: { ...where, ...scope, ...kind } }));
-}
-
-/** Keeps Chrome's own request rules in line with the owner's, for the agents' tabs and for no other. */
+/** Keeps Chrome's own request rules in line with the owner's, for the agents' tabs and what they leave behind. */
 export class Enforcement {
+  /** The sites whose rules Chrome cannot take exactly, and where it therefore stops more. */
+  coarse: string[] = [];
   private readonly updates = new Queue();
   private applied?: string;
-  /** The domains of the pages that have just had an agent's input, and may open a popup. */
-  private readonly openers = new Map<string, { inputs: number; expiry?: ReturnType<typeof setTimeout> }>();
+  private readonly refresh = () => this.update().catch(logUnexpected);
+  /** The pages that have just had an agent's input and may open a popup, each as its domain and its agent. */
+  private readonly openers = new Lingering(GESTURE_MS, this.refresh);
+  /** Has a member while some tab is at work, or has just lost its frames. */
+  private readonly restless = new Lingering(KEEPALIVE_MS, this.refresh);
   /** The tabs that are past their first request, for as long as a popup may open. */
   private started?: Promise<Set<number>>;
-  private readonly supported = new Map<string, Promise<boolean>>();
 
   constructor(
     private readonly state: SessionState,
     private readonly isGuarded: (tab: OwnedTab) => boolean,
+    /** The domains of the frames in the agents' tabs. */
+    private readonly framed: () => string[],
   ) {}
 
   /** Resolves once Chrome has the rules as they should be now. */
   async update(): Promise<void> {
     await this.updates.run(async () => {
-      const wanted = await this.wanted();
-      const text = JSON.stringify(wanted);
+      const { rules, coarse } = await withinLimits([
+        ...this.forTabs(),
+        ...this.forNoTab(),
+        ...(await this.forPopups()),
+      ]);
+      this.coarse = coarse;
+      const text = JSON.stringify(rules);
       if (text === this.applied) return;
       const removeRuleIds = (await chrome.declarativeNetRequest.getSessionRules()).map(({ id }) => id);
-      const addRules = wanted.map((rule, index) => ({ ...rule, id: index + 1 }));
+      const addRules = rules.map((rule, index) => ({ ...rule, id: index + 1 }));
       await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds, addRules });
       this.applied = text;
     });
@@ -56,21 +62,16 @@ export class Enforcement {
    * A popup's first request leaves before anything knows of its tab, so its rules must be there before the input.
    * `ready` resolves once they are. A busy page takes its input late, so their time runs from the call of `handled`.
    */
-  expectPopups(domains: string[]): { ready?: Promise<void>; handled: () => void } {
-    const isNews = domains.some((domain) => !this.openers.has(domain));
-    const held = domains.map((domain) => {
-      const opener = this.openers.get(domain) ?? { inputs: 0 };
-      this.openers.set(domain, opener);
-      clearTimeout(opener.expiry);
-      opener.inputs++;
-      return () => {
-        if (--opener.inputs === 0) opener.expiry = setTimeout(() => this.expire(domain), GESTURE_MS);
-      };
-    });
-    const handled = () => {
-      for (const release of held) release();
-    };
-    return { ready: isNews ? this.update() : undefined, handled };
+  expectPopups({ agent }: OwnedTab, domains: string[]): { ready?: Promise<void>; handled: () => void } {
+    const { isNews, release } = this.openers.hold(domains.map((domain) => `${domain} ${agent}`));
+    return { ready: isNews ? this.update() : undefined, handled: release };
+  }
+
+  /** An agent's tab is being used or is changing, so one of its frames may go. Resolves once that is provided for. */
+  expectOrphans(): Promise<void> | undefined {
+    const { isNews, release } = this.restless.hold(["any"]);
+    release();
+    return isNews ? this.update() : undefined;
   }
 
   /** Chrome announces a new tab before it says whose popup that is, so the popup rules leave one out only from its first page on. */
@@ -85,69 +86,59 @@ export class Enforcement {
     (await this.started)?.delete(tabId);
   }
 
-  private expire(domain: string): void {
-    this.openers.delete(domain);
-    if (!this.openers.size) this.started = undefined;
-    this.update().catch(logUnexpected);
-  }
-
-  /** Whether the tab's page may post to a site that has no rule. */
-  private mayWrite(tab: OwnedTab): boolean {
-    const limits = this.state.limitsOf(tab);
-    if (!limits) return false;
-    const write = { like: { kind: "request", site: "" } as const, from: [tab.url], background: true };
-    const now = { policy: this.state.rules.policy, limits, halted: true, ownerInControl: false, resolve: () => [] };
-    return decide({ kind: "resource", url: siteUrl(tab.url)?.href ?? "about:blank", write }, now).action === "send";
-  }
-
-  private async wanted(): Promise<Rule[]> {
+  private forTabs(): ChromeRule[] {
     const { state } = this;
-    if (this.openers.size)
-      this.started ??= chrome.tabs.query({}).then((all) => new Set(all.flatMap(({ id }) => id ?? [])));
-    const started = await this.started;
-    const { policy, agents } = state.rules;
-    const exempt = Object.values(agents).flatMap((agent) => agent.exempt ?? []);
-    const [floor, strict] = [networkRules(policy, true, exempt), networkRules(policy, false, exempt)];
-    const tabs = [...state.tabs.values()];
-    const among = (rules: Array<Parameters<typeof rulesOf>[0]>, scope: Condition, some: OwnedTab[]) =>
-      some.length ? rules.flatMap((rule) => rulesOf(rule, { ...scope, tabIds: some.map(({ tabId }) => tabId) })) : [];
-
-    const unguarded = tabs.filter((tab) => !this.isGuarded(tab));
-    const unattended = unguarded.filter((tab) => !state.isTakenOver(tab));
-    const rules = [
-      ...among(floor, PARTS, tabs.filter(this.isGuarded)),
-      ...among(
-        floor,
-        EVERYTHING,
-        unguarded.filter((tab) => state.isTakenOver(tab)),
-      ),
-      ...among(strict, EVERYTHING, unattended),
-      ...among(
-        [{ priority: TOP_PRIORITY + 1, stops: "writes", where: {} }],
-        EVERYTHING,
-        unattended.filter((tab) => !this.mayWrite(tab)),
-      ),
-    ];
-    if (started && this.openers.size) {
-      const excludedTabIds = [...new Set([chrome.tabs.TAB_ID_NONE, ...started, ...state.tabs.keys()])];
-      const scope: Condition = {
-        initiatorDomains: [...this.openers.keys()],
-        excludedTabIds,
-        resourceTypes: ["main_frame"],
-      };
-      rules.push(...strict.flatMap((rule) => rulesOf(rule, scope)));
+    const { policy } = state.rules;
+    const groups = new Map<FloorRule[], Map<RequestKind[], number[]>>();
+    const add = (floor: FloorRule[], kinds: RequestKind[], tabId: number) => {
+      const byKinds = groups.get(floor) ?? new Map<RequestKind[], number[]>();
+      groups.set(floor, byKinds.set(kinds, [...(byKinds.get(kinds) ?? []), tabId]));
+    };
+    for (const tab of state.tabs.values()) {
+      const [limits, takenOver, guarded] = [
+        state.limitsOf(tab) ?? REVOKED,
+        state.isTakenOver(tab),
+        this.isGuarded(tab),
+      ];
+      add(floorOf(policy, limits, takenOver), guarded ? BESIDE_THE_GATE : WITHOUT_THE_GATE, tab.tabId);
+      // A write also falls under the rule of the page that sends it.
+      if (!guarded && isStopped("write", siteUrl(tab.url)?.href ?? "about:blank", policy, limits, takenOver))
+        add(NO_WRITES, WRITES, tab.tabId);
     }
-    // One expression that Chrome cannot compile would void them all.
-    const usable = await Promise.all(rules.map(({ condition }) => this.isSupported(condition.regexFilter)));
-    return rules.filter((_, index) => usable[index]);
+    return [...groups].flatMap(([floor, byKinds]) =>
+      [...byKinds].flatMap(([kinds, tabIds]) => chromeRules(floor, kinds, { tabIds })),
+    );
   }
 
-  private isSupported(regex?: string): Promise<boolean> | true {
-    if (regex === undefined) return true;
-    const answer =
-      this.supported.get(regex) ??
-      chrome.declarativeNetRequest.isRegexSupported({ regex }).then(({ isSupported }) => isSupported);
-    this.supported.set(regex, answer);
-    return answer;
+  /**
+   * Once Chrome has deleted a frame, its late requests belong to no tab, as those of the owner's service workers do. So
+   * only requests from one site to another are bound, and while the agents rest only those of their frames' sites.
+   */
+  private forNoTab(): ChromeRule[] {
+    const initiatorDomains = this.restless.size ? undefined : this.framed();
+    if (initiatorDomains?.length === 0) return [];
+    return chromeRules(floorOf(this.state.rules.policy, UNLIMITED), BESIDE_THE_GATE, {
+      tabIds: [chrome.tabs.TAB_ID_NONE],
+      domainType: "thirdParty",
+      initiatorDomains,
+      excludedInitiatorDomains: [chrome.runtime.id],
+    });
+  }
+
+  private async forPopups(): Promise<ChromeRule[]> {
+    const { tabs, rules } = this.state;
+    if (!this.openers.size) this.started = undefined;
+    else this.started ??= chrome.tabs.query({}).then((all) => new Set(all.flatMap(({ id }) => id ?? [])));
+    const started = await this.started;
+    if (!started) return [];
+    const excludedTabIds = [...new Set([chrome.tabs.TAB_ID_NONE, ...started, ...tabs.keys()])];
+    return Object.entries(rules.agents).flatMap(([agent, limits]) => {
+      const initiatorDomains = this.openers.keys().flatMap((key) => {
+        const domain = key.slice(0, key.indexOf(" "));
+        return key === `${domain} ${agent}` ? [domain] : [];
+      });
+      const scope = { initiatorDomains, excludedTabIds };
+      return initiatorDomains.length ? chromeRules(floorOf(rules.policy, limits), ["page"], scope) : [];
+    });
   }
 }

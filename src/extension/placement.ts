@@ -1,10 +1,9 @@
 import { ignore } from "../errors.ts";
 import { Queue } from "../waiting.ts";
 import type { OwnedTab, SessionState } from "./state.ts";
+import { FRONT_PAGE, groupTitle } from "./strays.ts";
 
 const COLOURS = ["purple", "cyan", "orange", "green", "pink", "blue", "yellow"] as const;
-
-const FRONT_PAGE = chrome.runtime.getURL("window.html");
 
 /** Where the agents' tabs are: in a window of their own that never takes the focus, with a group for each agent. */
 export class Placement {
@@ -22,14 +21,14 @@ export class Placement {
       // The window goes with its last tab.
       let tab = state.windowId === undefined ? undefined : await open().catch(ignore);
       if (!tab) {
-        const window = await chrome.windows.create({ url: FRONT_PAGE, focused: false });
+        // On a Mac a new window comes to the front whatever it is told, unless it begins minimised.
+        const behind = (await chrome.runtime.getPlatformInfo()).os === "mac" ? { state: "minimized" as const } : {};
+        const window = await chrome.windows.create({ url: FRONT_PAGE, focused: false, ...behind });
         state.windowId = window?.id;
         state.frontTabId = this.activeTabId = window?.tabs?.[0]?.id;
         tab = await open();
       }
       if (tab?.id === undefined) throw new Error("Chrome did not open a tab.");
-      // Chrome would otherwise unload a tab that nobody looks at, with its half-filled form.
-      await chrome.tabs.update(tab.id, { autoDiscardable: false });
       return tab.id;
     });
   }
@@ -57,6 +56,13 @@ export class Placement {
     });
   }
 
+  /** After any grouping that is under way. */
+  ungroup(tabId: number): Promise<void> {
+    return this.steps.run(async () => {
+      await Promise.all([chrome.tabs.ungroup(tabId), chrome.tabs.update(tabId, { autoDiscardable: true })]);
+    });
+  }
+
   /** Closes the window once only our own page is left in it. */
   tidy(): Promise<void> {
     return this.steps.run(async () => {
@@ -68,11 +74,13 @@ export class Placement {
 
   group(tab: OwnedTab): Promise<void> {
     return this.steps.run(async () => {
-      const { windowId } = await chrome.tabs.get(tab.tabId);
-      const title = `Pikobot: ${tab.agent}`;
+      if (this.state.tabs.get(tab.tabId) !== tab) return;
+      // Chrome would otherwise unload a tab that nobody looks at, with its half-filled form.
+      const { windowId } = (await chrome.tabs.update(tab.tabId, { autoDiscardable: false })) ?? {};
+      const title = groupTitle(tab);
       const groups = await chrome.tabGroups.query({ windowId });
       const own = [...this.state.tabs.values()]
-        .filter(({ agent }) => agent === tab.agent)
+        .filter((other) => groupTitle(other) === title)
         .map(({ groupId }) => groupId);
       const groupId = groups.find(({ id }) => own.includes(id))?.id;
       const where = groupId === undefined ? { createProperties: { windowId } } : { groupId };

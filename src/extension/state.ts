@@ -1,13 +1,14 @@
 import { Emitter } from "../events.ts";
 import type { AgentState } from "../protocol/driver.ts";
 import type { ExtensionState } from "../protocol/extension.ts";
+import { logUnexpected } from "./faults.ts";
 
 /** A tab that belongs to an agent. */
 export interface OwnedTab {
   tabId: number;
   agent: string;
-  /** Tells the agent's grant from a later one of the same name. */
-  grant: string;
+  /** Tells the agent's grant from a later one of the same name. Undefined until the bridge has said which that is. */
+  grant?: string;
   lent: boolean;
   url: string;
   usedAt: number;
@@ -25,7 +26,11 @@ interface Stored {
   frontTabId?: number;
 }
 
-const NO_RULES: ExtensionState = { policy: { default: "deny", rules: [], once: [], ownPorts: [] }, agents: {} };
+const NO_RULES: ExtensionState = {
+  policy: { default: "deny", rules: [], once: [], ownPorts: [] },
+  agents: {},
+  pageKey: "",
+};
 
 /** What outlasts the worker and the bridge. Chrome keeps it in memory until it quits, as it does the tabs' ids. */
 export class SessionState extends Emitter<{ changed: [] }> {
@@ -36,9 +41,22 @@ export class SessionState extends Emitter<{ changed: [] }> {
   frontTabId?: number;
 
   async load(): Promise<void> {
-    const { tabs = [], rules = NO_RULES, windowId, frontTabId }: Partial<Stored> = await chrome.storage.session.get();
+    const stored: Array<Partial<Stored>> = await Promise.all([
+      chrome.storage.local.get("rules"),
+      chrome.storage.session.get(),
+    ]);
+    const { tabs = [], rules = NO_RULES, windowId, frontTabId }: Partial<Stored> = Object.assign({}, ...stored);
     for (const tab of tabs) this.tabs.set(tab.tabId, tab);
     Object.assign(this, { rules, windowId, frontTabId });
+  }
+
+  /** The rules also outlast Chrome, so that they hold for the tabs that it restores before the bridge is there. */
+  configure({ policy, agents, pageKey }: ExtensionState): void {
+    // An unchanged policy keeps its compiled floor.
+    const isSame = JSON.stringify(policy) === JSON.stringify(this.rules.policy);
+    this.rules = { policy: isSame ? this.rules.policy : policy, agents, pageKey };
+    for (const tab of this.tabs.values()) tab.grant ??= agents[tab.agent]?.grant ?? "";
+    chrome.storage.local.set({ rules: this.rules }).catch(logUnexpected);
   }
 
   async save(): Promise<void> {

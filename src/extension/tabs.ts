@@ -12,6 +12,7 @@ import { Placement } from "./placement.ts";
 import type { KnownRequests } from "./requests.ts";
 import { Sessions } from "./sessions.ts";
 import type { OwnedTab, SessionState } from "./state.ts";
+import { findStrays } from "./strays.ts";
 
 const RETRY_MS = 500;
 /** A request that passed Chrome's earlier rules is reported as paused a moment later. */
@@ -29,7 +30,7 @@ export class AgentTabs {
   /** The tabs whose requests the driver is intercepting. */
   private readonly guarded = new Set<number>();
   private readonly retrying = new Set<number>();
-  private readonly domains = new Map<number, Set<string>>();
+  private readonly domains = new Map<number, { all: Set<string>; framed: Set<string> }>();
   private readonly focus = new OwnersFocus();
   private readonly turns = new Queue();
   private readonly inputs = new Queue();
@@ -41,14 +42,19 @@ export class AgentTabs {
     known: KnownRequests,
   ) {
     this.sessions = new Sessions(link, known, (...command) => this.deliver(...command));
-    this.enforcement = new Enforcement(state, ({ tabId }) => this.guarded.has(tabId));
+    this.enforcement = new Enforcement(
+      state,
+      ({ tabId }) => this.guarded.has(tabId),
+      () => [...new Set([...this.domains.values()].flatMap(({ framed }) => [...framed]))],
+    );
     this.placement = new Placement(state);
   }
 
-  async configure(rules: ExtensionState): Promise<void> {
-    this.state.rules = rules;
+  async configure(rules: ExtensionState): Promise<string[]> {
+    this.state.configure(rules);
     if (!this.running) await this.dropOrphans();
     await this.commit();
+    return this.enforcement.coarse;
   }
 
   start(): Promise<void> {
@@ -78,7 +84,10 @@ export class AgentTabs {
   }
 
   async close(tab?: OwnedTab): Promise<void> {
-    if (tab) await chrome.tabs.remove(tab.tabId).catch(logUnexpected);
+    if (!tab) return;
+    // Chrome keeps a group that closes among the owner's saved ones, and deletes one that is emptied.
+    await this.placement.ungroup(tab.tabId).catch(logUnexpected);
+    await chrome.tabs.remove(tab.tabId).catch(logUnexpected);
   }
 
   /** Makes a tab an ordinary one. */
@@ -86,10 +95,10 @@ export class AgentTabs {
     if (!tab) return;
     const { tabId } = tab;
     this.state.tabs.delete(tabId);
-    this.domains.delete(tabId);
+    this.forgetDomains(tab);
     await this.lose(tab, false);
     await chrome.debugger.detach({ tabId }).catch(ignore);
-    await Promise.all([chrome.tabs.ungroup(tabId).catch(logUnexpected), this.commit()]);
+    await Promise.all([this.placement.ungroup(tabId).catch(logUnexpected), this.commit()]);
     await this.placement.tidy().catch(logUnexpected);
   }
 
@@ -121,11 +130,31 @@ export class AgentTabs {
   }
 
   async onNavigated(tab: OwnedTab, frameId: number, url: string): Promise<void> {
-    if (frameId === 0) this.domains.delete(tab.tabId);
-    this.noteDomain(tab, url);
-    if (frameId !== 0) return;
+    if (frameId === 0) this.forgetDomains(tab);
+    this.noteDomain(tab, frameId, url);
+    if (frameId !== 0) return this.enforcement.update();
     tab.url = url;
     await (this.guarded.has(tab.tabId) ? this.state.save() : this.commit());
+  }
+
+  /** Chrome has unloaded the tab, which gives it another id. */
+  async onReplaced(tab: OwnedTab, tabId: number): Promise<void> {
+    const losing = this.lose({ ...tab }, true);
+    this.state.tabs.delete(tab.tabId);
+    this.forgetDomains(tab);
+    this.state.tabs.set(tabId, Object.assign(tab, { tabId }));
+    await Promise.all([losing, this.commit()]);
+    await this.handOver(tab);
+  }
+
+  /** Takes in the tabs of our groups that are not known: those from before an upgrade, or from Chrome's last session. */
+  adoptStrays(): Promise<void> {
+    return this.turns.run(async () => {
+      const strays = await findStrays(this.state);
+      for (const tab of strays) this.state.tabs.set(tab.tabId, tab);
+      if (strays.length) await this.commit();
+      for (const tab of strays) await this.handOver(tab);
+    });
   }
 
   async onUngrouped(tab: OwnedTab): Promise<void> {
@@ -164,25 +193,37 @@ export class AgentTabs {
     await Promise.all([this.enforcement.update(), this.state.save()]);
   }
 
-  private noteDomain({ tabId }: OwnedTab, url: string): void {
+  /** The page goes, and its frames with it. */
+  private forgetDomains({ tabId }: OwnedTab): void {
+    if (this.domains.get(tabId)?.framed.size) this.enforcement.expectOrphans()?.catch(logUnexpected);
+    this.domains.delete(tabId);
+  }
+
+  private noteDomain({ tabId }: OwnedTab, frameId: number, url: string): void {
     const host = siteUrl(url)?.hostname;
-    if (host) this.domains.set(tabId, (this.domains.get(tabId) ?? new Set<string>()).add(host));
+    if (!host) return;
+    const domains = this.domains.get(tabId) ?? { all: new Set<string>(), framed: new Set<string>() };
+    this.domains.set(tabId, domains);
+    domains.all.add(host);
+    if (frameId !== 0) domains.framed.add(host);
   }
 
   /** Inputs keep their order while the first of them waits for Chrome's rules. */
   private deliver(tab: OwnedTab, { method = "", params }: CdpMessage, send: () => Promise<unknown>): Promise<unknown> {
-    if (method === "Page.navigate" || method.startsWith("Input.")) tab.usedAt = Date.now();
+    const acts = method === "Page.navigate" || method.startsWith("Input.");
+    if (acts) tab.usedAt = Date.now();
+    const provided = acts ? this.enforcement.expectOrphans() : undefined;
     // Chrome's rules stay strict until the driver's interceptor is in. The driver waits for the second command.
     if (method === "Fetch.enable") this.guarded.add(tab.tabId);
     if (method === "Target.getTargetInfo") return this.enforcement.update().then(send);
-    if (!method.startsWith("Input.")) return send();
+    if (!method.startsWith("Input.")) return provided ? provided.then(send) : send();
     if (/^(mousePressed|keyDown|rawKeyDown)$/.test((params as { type?: string }).type ?? "")) this.focus.note();
-    const { ready, handled } = this.enforcement.expectPopups([...(this.domains.get(tab.tabId) ?? [])]);
+    const { ready, handled } = this.enforcement.expectPopups(tab, [...(this.domains.get(tab.tabId)?.all ?? [])]);
     const hiding = method === "Input.dispatchMouseEvent" && this.placement.keepBehind(tab)?.catch(logUnexpected);
-    if (!ready && !hiding && !this.waitingInputs) return send().finally(handled);
+    if (!ready && !provided && !hiding && !this.waitingInputs) return send().finally(handled);
     this.waitingInputs++;
     return this.inputs
-      .run(() => Promise.all([ready, hiding]))
+      .run(() => Promise.all([ready, provided, hiding]))
       .finally(() => this.waitingInputs--)
       .then(send)
       .finally(handled);
@@ -191,8 +232,8 @@ export class AgentTabs {
   private async attach(tab: OwnedTab, opener?: OwnedTab): Promise<AnnouncedTab> {
     const { sessionId, target } = await this.sessions.attach(tab);
     Object.assign(tab, { id: target.targetId, url: target.url });
-    for (const { url } of (await chrome.webNavigation.getAllFrames({ tabId: tab.tabId })) ?? [])
-      this.noteDomain(tab, url);
+    for (const { frameId, url } of (await chrome.webNavigation.getAllFrames({ tabId: tab.tabId })) ?? [])
+      this.noteDomain(tab, frameId, url);
     await this.commit();
     return { id: target.targetId, sessionId, url: target.url, agent: tab.agent, openerId: opener?.id, lent: tab.lent };
   }
@@ -240,7 +281,9 @@ export class AgentTabs {
 
   /** The tabs of a grant that has gone are closed, and those that the owner lent go back to them. */
   private async dropOrphans(): Promise<void> {
-    for (const tab of [...this.state.tabs.values()].filter((one) => !this.state.limitsOf(one))) {
+    for (const tab of [...this.state.tabs.values()].filter(
+      (one) => one.grant !== undefined && !this.state.limitsOf(one),
+    )) {
       if (tab.lent) await this.release(tab);
       else {
         // A page's last requests are under Chrome's rules only while its tab exists.

@@ -3,6 +3,7 @@ import { Link } from "./link.ts";
 import { KnownRequests } from "./requests.ts";
 import { savedFiles } from "./saved-files.ts";
 import { type OwnedTab, SessionState } from "./state.ts";
+import { agentOfGroup } from "./strays.ts";
 import { AgentTabs } from "./tabs.ts";
 import { ToolbarButton } from "./toolbar-button.ts";
 
@@ -14,6 +15,7 @@ const known = new KnownRequests(state);
 const tabs = new AgentTabs(state, link, known);
 const button = new ToolbarButton(state, link, tabs);
 const loaded = state.load();
+const adopt = () => loaded.then(() => tabs.adoptStrays()).catch(logUnexpected);
 
 /** Ignores every tab that is not an agent's. */
 function ifOwned(tabId: number | undefined, act: (tab: OwnedTab) => Promise<unknown>): void {
@@ -35,6 +37,9 @@ chrome.tabs.onRemoved.addListener((tabId) => {
   ifOwned(tabId, (tab) => tabs.release(tab));
   tabs.enforcement.noteClosed(tabId).catch(logUnexpected);
 });
+chrome.tabs.onReplaced.addListener((tabId, former) => ifOwned(former, (tab) => tabs.onReplaced(tab, tabId)));
+// Chrome restores a group after it has started, or when the owner asks for it.
+chrome.tabGroups.onUpdated.addListener(({ title }) => agentOfGroup(title) && adopt());
 chrome.tabs.onUpdated.addListener((tabId, { groupId }) => {
   if (groupId === chrome.tabGroups.TAB_GROUP_ID_NONE) ifOwned(tabId, (tab) => tabs.onUngrouped(tab));
 });
@@ -56,7 +61,7 @@ chrome.alarms.create("dial", { periodInMinutes: 0.1 }).catch(logUnexpected);
 link.on("command", (message) => tabs.sessions.obey(message));
 link.on("lost", () => tabs.stop().catch(logUnexpected));
 
-loaded
+adopt()
   .then(() => tabs.stop())
   .catch(logUnexpected)
   .then(() =>

@@ -40,7 +40,7 @@ export async function proofOf(side: "bridge" | "extension", key: string, challen
 /** After that, each message is a list of these. */
 export type Frame = { rpc: RpcMessage } | { cdp: CdpMessage };
 
-export type ExtensionState = Pick<DriverState, "policy" | "agents">;
+export type ExtensionState = Pick<DriverState, "policy" | "agents" | "pageKey">;
 
 export interface AnnouncedTab {
   /** Chrome's target id. */
@@ -88,7 +88,8 @@ export interface SavedFiles {
 }
 
 export interface ExtensionMethods extends SavedFiles {
-  configure(state: ExtensionState): Promise<void>;
+  /** Resolves to the sites whose rules Chrome cannot take exactly. */
+  configure(state: ExtensionState): Promise<string[]>;
   show(toolbar: Toolbar): void;
   /** What a name resolves to until a time, so that the extension can decide about it. */
   noteHost(host: string, addresses: string[] | "unresolved", until: number): void;

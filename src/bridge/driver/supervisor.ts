@@ -141,7 +141,7 @@ export class DriverSupervisor extends Emitter<Events> {
     this.emit("interrupted", (agent) => state.agents[agent]?.pauses !== before[agent]?.pauses);
     this.configured = within(
       2000,
-      this.tell((driver) => driver.configure(state)),
+      Promise.all([this.tell((driver) => driver.configure(state)), this.parts.extension.configured]),
     );
     if (this.connected) this.idle.restart();
   }

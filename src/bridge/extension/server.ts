@@ -30,6 +30,9 @@ interface Parts {
 
 /** The loopback port that our extension dials. No tunnel leads to it. */
 export class ExtensionServer extends Emitter<{ changed: [] }> {
+  /** Resolves once Chrome has the latest rules. */
+  configured: Promise<unknown> = Promise.resolve();
+  private coarse: string[] = [];
   private peer?: ExtensionPeer;
   private server?: LoopbackServer;
   private key?: string;
@@ -48,6 +51,15 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
   get port(): number | undefined {
     const { browser } = this.parts.store.config;
     return browser.mode === "extension" ? browser.port : undefined;
+  }
+
+  get warnings(): string[] {
+    const { coarse } = this;
+    if (!coarse.length) return [];
+    const sites = coarse.slice(0, 3).join(", ") + (coarse.length > 3 ? ` and ${coarse.length - 3} more` : "");
+    return [
+      `Chrome cannot take the rules for ${sites} exactly, so it stops more there than they say. Use fewer rules with a port, or shorter names.`,
+    ];
   }
 
   /** Why the browser cannot be reached, if it cannot. */
@@ -168,8 +180,11 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
 
   private configure(): void {
     if (!this.peer) return;
-    const { policy, agents } = this.parts.state();
-    this.peer.extension.configure({ policy, agents }).catch(logUnexpected);
+    const { policy, pageKey, agents } = this.parts.state();
+    const limits = Object.entries(agents).map(([name, agent]) => [name, { ...agent, logins: undefined }]);
+    this.configured = this.peer.extension
+      .configure({ policy, pageKey, agents: Object.fromEntries(limits) })
+      .then((coarse) => (this.coarse = coarse), logUnexpected);
   }
 
   private async show(): Promise<void> {

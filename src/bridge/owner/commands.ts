@@ -81,6 +81,7 @@ export class OwnerCommands {
         ...logins.flatMap(warningsOn),
         ...(problem ? [problem] : []),
         ...(bridge?.approvals.warnings ?? []),
+        ...(bridge?.extension.warnings ?? []),
         ...(bridge?.notifier.warnings ?? []),
         ...(bridge?.console().warnings ?? []),
       ],

@@ -150,8 +150,7 @@ export class InterceptedRequest {
     const { tab, session, paused, facts, event, cause } = this;
     const { networkId, request } = event;
     tab.traffic.setHeld(networkId, true);
-    const followsRedirects = !tab.traffic.find(networkId)?.hints.has("no-redirect");
-    if (followsRedirects && (await tab.offline.holdFor(session))) await paused.park();
+    if (!tab.traffic.find(networkId)?.hints.has("no-redirect")) await paused.park();
     const gone = () => paused.ended || tab.traffic.wasCancelled(networkId);
     const answer = await askOwner(tab, await this.question(like), { session, request: facts, gone });
     if (!cause.awaited && answer !== "denied") tab.causes.releaseQuestion(like);

@@ -1,6 +1,8 @@
+import { messageOf } from "../../errors.ts";
 import type { Session } from "../../protocol/cdp.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import { within } from "../../waiting.ts";
+import { oldChrome } from "./chrome-version.ts";
 
 /** A request for this path, on any origin, fails inside Chrome. */
 export const HELD_PATH = "/.pikobot-held";
@@ -17,30 +19,25 @@ function patternOf({ protocol, hostname, port, pathname }: URL): string {
  * through. Each frame and worker that has a session needs the rules anew.
  */
 export class OfflineRules {
-  private readonly sessions = new Map<Session, Promise<boolean>>();
+  private readonly sessions = new Map<Session, Promise<void>>();
   private sockets: string[] = [];
 
-  follow(session: Session): void {
+  /** Rejects unless Chrome has taken the rules. */
+  follow(session: Session): Promise<void> {
     const online = this.sockets.map((urlPattern) => ({ urlPattern, offline: false }));
     const offline = [`*://*:*${HELD_PATH}`, "ws{s}?://*:*"].map((urlPattern) => ({ urlPattern, offline: true }));
     const matchedNetworkConditions = [...online, ...offline].map((rule) => ({ ...rule, ...UNTHROTTLED }));
-    const answer = session.send("Network.emulateNetworkConditionsByRule", { matchedNetworkConditions });
-    this.sessions.set(
-      session,
-      answer.then(
-        ({ ruleIds }) => ruleIds.length === matchedNetworkConditions.length,
-        (error) => logUnexpected(error) ?? false,
-      ),
+    const taken = session.send("Network.emulateNetworkConditionsByRule", { matchedNetworkConditions }).then(
+      ({ ruleIds }) => ruleIds.length === matchedNetworkConditions.length,
+      (error) => (/wasn't found|Invalid parameters/.test(messageOf(error)) ? false : Promise.reject(error)),
     );
+    const applied = taken.then((all) => (all ? undefined : Promise.reject(oldChrome("Chrome did not take the guard"))));
+    this.sessions.set(session, applied.catch(logUnexpected));
+    return applied;
   }
 
   forget(session: Session): void {
     this.sessions.delete(session);
-  }
-
-  /** Whether the session has the rules. An old Chrome does not know them. */
-  async holdFor(session: Session): Promise<boolean> {
-    return (await this.sessions.get(session)) ?? false;
   }
 
   /** Resolves once Chrome has the latest rules. A frame that is stuck is not waited for. */

@@ -62,11 +62,7 @@ export class Sockets {
       // It did not wait. Its next attempt may connect.
       if (url && !this.isOpenTo(url)) await this.request(session, url);
     });
-    session.on("Network.webSocketHandshakeResponseReceived", ({ requestId }) => {
-      const url = made.get(requestId);
-      made.delete(requestId);
-      return url && !this.isOpenTo(url) && this.blank(url);
-    });
+    session.on("Network.webSocketHandshakeResponseReceived", ({ requestId }) => made.delete(requestId));
     session.on(
       "Network.webTransportCreated",
       ({ url }) => decideIn(tab, this.describe(url, tab.frames.top)).action !== "send" && this.blank(url),
@@ -123,7 +119,7 @@ export class Sockets {
     );
   }
 
-  /** A connection that Chrome did not stop cannot be closed from outside, so its page is. */
+  /** The offline rules do not cover WebTransport. Such a connection cannot be closed from outside, so its page is. */
   private async blank(url: string): Promise<void> {
     const { tab } = this;
     tab.notes.add("site-denied: the page opened a socket that the owner's rules do not allow, so it was closed.");

@@ -1,12 +1,16 @@
 import type { Protocol, Session } from "../../protocol/cdp.ts";
+import { isGone } from "../../protocol/cdp.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import { NOTICE_BINDING, type PageState, SIGNAL_BINDING, WORLD_NAME } from "../../protocol/page.ts";
 import { reportIfDenied } from "../network/admission.ts";
 import { watchDownloads } from "../network/capture.ts";
+import { checkChromeVersion } from "../network/chrome-version.ts";
 import { followRequests, pauseRequests } from "../network/interceptor.ts";
+import { LastRequests } from "../network/last-requests.ts";
 import { ServiceWorkers } from "../network/service-workers.ts";
 import { Sockets } from "../network/sockets.ts";
 import { ChildTargets } from "./child-targets.ts";
+import { closeTab } from "./closing.ts";
 import { followNotices } from "./page-notices.ts";
 import { isolatedScript, pageScript, updateScript, workerScript } from "./page-scripts.ts";
 import { followSignals } from "./page-signals.ts";
@@ -17,6 +21,7 @@ export class TabInstrumentation {
   /** Resolves once all is in, and rejects if the tab cannot be guarded. */
   readonly installed: Promise<unknown>;
   private readonly children: ChildTargets;
+  private readonly lastRequests: LastRequests;
   readonly sockets: Sockets;
   readonly serviceWorkers: ServiceWorkers;
   /** The script for the page's world, in the tab's own session and in those of its cross-site frames. */
@@ -26,13 +31,15 @@ export class TabInstrumentation {
 
   constructor(private readonly tab: Tab) {
     const { session } = tab;
+    this.lastRequests = new LastRequests(tab);
     this.sockets = new Sockets(tab);
     this.serviceWorkers = new ServiceWorkers(tab);
     this.synced = JSON.stringify(this.state);
+    const unguarded = (error: unknown) => logUnexpected(error) ?? (isGone(error) || this.closeUnguarded());
     this.children = new ChildTargets(tab.context.transport, {
       frame: (child, frameId) => {
         tab.frames.sessions.attached(frameId, child);
-        this.framesGuarded = Promise.all([this.framesGuarded, this.instrumentFrames(child).catch(logUnexpected)]).then(
+        this.framesGuarded = Promise.all([this.framesGuarded, this.instrumentFrames(child).catch(unguarded)]).then(
           () => undefined,
         );
       },
@@ -44,7 +51,7 @@ export class TabInstrumentation {
     tab.navigation.follow(session);
     // A page that comes back from Chrome's memory still has the state of its time.
     tab.navigation.on("committed", ({ restored }) => restored && (this.synced = ""));
-    this.installed = this.instrumentFrames(session);
+    this.installed = Promise.all([this.instrumentFrames(session), tab.opener ?? checkChromeVersion(session)]);
     // Without these two, a tab that the owner is not looking at takes no clicks and draws no frames.
     session.send("Emulation.setFocusEmulationEnabled", { enabled: true }).catch(logUnexpected);
     session.send("Page.setPrerenderingAllowed", { isAllowed: false }).catch(logUnexpected);
@@ -82,6 +89,11 @@ export class TabInstrumentation {
     this.forget(session);
   }
 
+  private closeUnguarded(): void {
+    this.tab.notes.add("The tab was closed, since Chrome would not let one of its frames be guarded.");
+    closeTab(this.tab).catch(logUnexpected);
+  }
+
   private instrumentFrames(session: Session): Promise<unknown> {
     const { tab } = this;
     for (const part of [tab.frames, tab.traffic, tab.dialogs, tab.popups, this.sockets]) part.follow(session);
@@ -106,6 +118,7 @@ export class TabInstrumentation {
         worldName: WORLD_NAME,
         runImmediately: true,
       }),
+      this.lastRequests.follow(session),
       this.installPageScript(session, true),
       session.send("Page.setInterceptFileChooserDialog", { enabled: !tab.limits.paused }),
       this.children.follow(session),
@@ -141,8 +154,7 @@ export class TabInstrumentation {
       maxResourceBufferSize: 0,
       maxPostDataSize: 1,
     });
-    this.tab.offline.follow(session);
-    return enabled;
+    return Promise.all([enabled, this.tab.offline.follow(session)]);
   }
 
   private installPageScript(session: Session, runImmediately: boolean): Promise<unknown> {
@@ -160,6 +172,7 @@ export class TabInstrumentation {
 
   private forget(session: Session): void {
     this.scripts.delete(session);
+    this.lastRequests.forget(session);
     this.tab.offline.forget(session);
     this.serviceWorkers.forget(session);
     this.tab.frames.forget(session);

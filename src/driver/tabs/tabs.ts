@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { BridgeError } from "../../errors.ts";
+import { BridgeError, ignore } from "../../errors.ts";
 import { Emitter, listenTo } from "../../events.ts";
 import { mayLoad } from "../../policy/sites.ts";
 import type { Session } from "../../protocol/cdp.ts";
@@ -105,9 +105,10 @@ export class Tabs extends Emitter<Events> {
     if (this.of(agent).length >= TABS_PER_AGENT)
       throw new BridgeError("too-many-tabs", `You have ${TABS_PER_AGENT} tabs open.`, "Close some with browser_tabs.");
     const tab = this.adopt(await this.context.transport.openTab(agent), agent);
-    await this.instrumented(tab);
+    const fault = await this.open.get(tab.id)?.instrumentation.installed.then(ignore, (error: unknown) => error);
     if (!tab.gone) return tab;
     await this.context.transport.closeTab(tab.id);
+    if (fault instanceof BridgeError) throw fault;
     throw new BridgeError("tab-gone", "The new tab could not be guarded, so it was closed.", "Try again.");
   }
 

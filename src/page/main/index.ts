@@ -6,6 +6,7 @@ import { answerAboutTimers } from "./timers.ts";
 import "./clipboard.ts";
 import "./clipboard-reading.ts";
 import "./inline-frames.ts";
+import "./last-requests.ts";
 import "./listeners.ts";
 import "./shadow-roots.ts";
 import "./requests.ts";

@@ -33,3 +33,6 @@ export const later = globalThis.setTimeout.bind(globalThis);
 
 /** Begins the name of a worker that stands in for a shared one. */
 export const SHARED_MARK = "pikobot-shared:";
+
+export const parseUrl = (address: string): URL | null =>
+  URL.parse(address, globalThis.document?.baseURI ?? location.href);

@@ -1,5 +1,5 @@
 import { askDriver } from "./questions.ts";
-import { later } from "./shared.ts";
+import { later, parseUrl } from "./shared.ts";
 
 // Chrome keeps a controlled tab's sockets offline until the driver has decided about them, and cannot hold one meanwhile.
 // So a new WebSocket is a stand-in that stays CONNECTING, and makes the real one once the decision is in. None of the
@@ -93,7 +93,7 @@ for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(p
 
 globalThis.WebSocket = prototype.constructor = new Proxy(Native, {
   construct(_, args, subclass) {
-    const url = URL.parse(String(args[0]), globalThis.document?.baseURI ?? location.href)?.href.replace(/^http/, "ws");
+    const url = parseUrl(String(args[0]))?.href.replace(/^http/, "ws");
     // What is no socket's address is left to the real one, which throws the right error.
     if (!url?.startsWith("ws") || url.includes("#")) return Reflect.construct(Native, args, subclass);
     return standIn(url, args[1], subclass);
