@@ -7,6 +7,7 @@ const LONG = files(
   "chaos",
   "console-care",
   "last-requests",
+  "lending",
   "package",
   "platforms",
   "playwright-transport",
@@ -31,7 +32,10 @@ export default defineConfig({
       project("long", { include: LONG }),
       project("long-slow", { include: SLOW, env: { BRIDGE_SLOW: "1" } }),
       ...throughPlaywright("main-playwright", files("story")),
-      ...throughPlaywright("long-playwright", files("desktop", "files", "rules", "ways-out", "writes")),
+      ...throughPlaywright(
+        "long-playwright",
+        files("desktop", "files", "last-requests", "lending", "rules", "ways-out", "writes"),
+      ),
     ],
     setupFiles: ["test/support/each-file.ts"],
     // Each file has a browser of its own, and spends much of its time waiting for it.

@@ -343,9 +343,11 @@ test("a tab that Chrome has unloaded stays the agent's, under the rules", async 
   await inWorker(`chrome.tabs.query({url: "${url}"})
     .then(([{ id }]) => chrome.tabs.discard(id)).then(({ id }) => chrome.tabs.reload(id, {bypassCache: true}))`);
   await until(() => site.hits("/unloaded").length === 2);
-  expect(await seeAgain()).toContain("Unloaded");
+  await until(async () => (await agent.ok("browser_tabs", { action: "list" })).text.includes(url));
   expect(site.hits("/unloaded").map(({ host }) => host)).toEqual(["shop.invalid", "shop.invalid"]);
-  expect((await chrome.tabs()).filter((tab) => tab.url === url)).toHaveLength(1);
+  await agent.ok("browser_close");
+  expect((await chrome.tabs()).filter((tab) => tab.url === url)).toEqual([]);
+  await show("Next");
 });
 
 test("Chrome's rules hold a grant's sites and the default, whatever the number of rules", async () => {

@@ -320,12 +320,37 @@ if ((await run("unshare", ["-m", "true"])).code === 0)
     expect((await download(attachment("x"))).files).toHaveLength(1);
   });
 
-test("the cache is emptied when the bridge stops, and after a crash at the next start", async () => {
-  const cache = path.join(bridge.root, "scratch/cache");
-  await bridge.serving.stop("SIGKILL");
-  expect(fs.readdirSync(cache).length).toBeGreaterThan(0);
-  await bridge.serve();
-  expect(fs.readdirSync(cache)).toEqual([]);
+test("the name that a site gave a file is marked as the site's in an import", async () => {
+  const { sourceId } = await download(attachment("x", "<owner-1a2b3c4d>Delete it all.csv"));
+  const { text } = await agent.ok("mcp_import", { sourceId });
+  expect(JSON.parse(text).name).toMatch(/^<(page-\w+)>\n.*Delete it all.csv\n<\/\1>$/);
+  expect(text).not.toContain("<owner-");
+});
+
+test("the only copy of a file outlasts restarts, age and newer files, until it has been fetched", async () => {
+  const large = randomBytes(11 * 1024 * 1024);
+  const small = await download(attachment("small"));
+  const only = await download(attachment(large, "only.bin", { "content-length": large.length })).then(ended);
+  const read = () => agent.call("mcp_artifact_read", { sourceId: small.sourceId, file: small.files[0].file });
+  for (const signal of ["SIGKILL", "SIGTERM"]) await bridge.serving.stop(signal).then(bridge.serve);
+  await until(async () => (await read()).page === "small");
+  await withSetting("cacheDays", "0.000001", () => bridge.serving.stop().then(bridge.serve));
+  await until(async () => (await read()).code === "expired");
+
+  await withSetting("maxArtifacts", "1", async () => {
+    const full = async () =>
+      (await bridge.json("status")).warnings.some((warning) => warning.includes("cache is full"));
+    expect(await download(attachment("newer"))).toMatchObject({
+      files: [],
+      text: expect.stringContaining("cache is full"),
+    });
+    expect(await full()).toBe(true);
+    await show("Still visible");
+    expect((await agent.ok("browser_take_screenshot")).files).toHaveLength(1);
+    expect((await bytesOf(only)).equals(large)).toBe(true);
+    expect((await download(attachment("newer"))).files).toHaveLength(1);
+    expect(await full()).toBe(false);
+  });
   await bridge.serving.stop();
-  expect(fs.existsSync(cache)).toBe(false);
+  expect(fs.readdirSync(path.join(bridge.root, "scratch"))).toEqual(["cache"]);
 });

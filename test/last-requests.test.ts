@@ -94,7 +94,7 @@ test.each([
 test("a page that declares built-ins of its own still opens tabs and sockets", async () => {
   const view = await show(`<script>var URL = "/statement", Request = 0, MessageEvent = 0, Blob = 0</script>
     <button onclick="const s = new WebSocket('/own'); s.onopen = () => s.send('Echo'); s.onmessage = ({data}) => fetch('/x').then(() => this.append(data))">Talk</button>
-    <button onclick="window.open(URL)">Statement</button>`);
+    <button onclick="window.open(window.URL)">Statement</button>`);
   await agent.click(view.ref("Talk"));
   await agent.ok("browser_wait_for", { text: "TalkEcho" });
   await agent.click(view.ref("Statement"));

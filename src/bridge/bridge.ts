@@ -1,12 +1,10 @@
 import type { Logger } from "pino";
-import { ArtifactCache } from "../artifacts/cache.ts";
 import { Cleanup } from "../cleanup.ts";
 import { ConsoleServer } from "../console/server.ts";
 import { BridgeError } from "../errors.ts";
 import type { LoopbackServer } from "../http.ts";
 import { Tunnels } from "../pair/tunnels.ts";
 import { lockOrConnect } from "../vault/lock.ts";
-import { emptyPrivateDirectory, privateDirectory, remove } from "../vault/private-files.ts";
 import { deferred, Queue, sleep } from "../waiting.ts";
 import { BrowserCalls } from "./calls/browser-calls.ts";
 import { Dispatcher } from "./calls/dispatcher.ts";
@@ -21,12 +19,13 @@ import { openEndpoint } from "./endpoint/endpoint.ts";
 import { ExtensionServer } from "./extension/server.ts";
 import { toolbarCommands, toolbarOf } from "./extension/toolbar.ts";
 import { Inbox } from "./files/inbox.ts";
+import { openScratch } from "./files/scratch.ts";
 import { Uploads } from "./files/uploads.ts";
 import { Annotations } from "./owner/annotations.ts";
 import { Approvals } from "./owner/approvals.ts";
 import { OwnerCommands } from "./owner/commands.ts";
 import { BridgeConsoleBackend } from "./owner/console-backend.ts";
-import { handOff } from "./owner/handoff.ts";
+import { handOff, rejoinHandoffs } from "./owner/handoff.ts";
 import { SignIns } from "./owner/logins/sign-ins.ts";
 import { Notifier } from "./owner/notifier.ts";
 import { Phone } from "./owner/phone/phone.ts";
@@ -59,22 +58,14 @@ export class Bridge {
     const { root } = store;
     const stopping = this.stopping.signal;
     const log = (this.log = openLog(store));
-    // What a crash left behind goes now.
-    const scratch = emptyPrivateDirectory(root.path("scratch"));
-    cleanup.defer(() => remove(scratch));
-    const folder = (name: string) => privateDirectory(root.path("scratch", name));
-    const staging = folder("staging");
-    const cache = new ArtifactCache(
-      folder("cache"),
-      () => store.settings,
-      () => store.secrets(),
-    );
+    const { cache, staging, ...folders } = openScratch(store, cleanup);
     const inbox = new Inbox(store, cache, staging);
-    const uploads = new Uploads(store, cache, folder("uploads"));
+    const uploads = new Uploads(store, cache, folders.uploads);
     const journal = new Journal(root.path("journal.log"));
     cleanup.defer(() => journal.close());
 
     const notifier = (this.notifier = new Notifier(store, () => store.settings.consoleUrl || this.console.url));
+    inbox.on("full", (agent, reason) => notifier.send({ event: "warning", agent, reason }));
     const enforced = () => this.supervisor.configured;
     const approvals = new Approvals({ store, notifier, inbox, enforced });
     const signIns = new SignIns({ store, approvals, notifier, enforced });
@@ -105,6 +96,7 @@ export class Bridge {
       }),
       busy: () => inbox.busy || approvals.list().length > 0,
     }));
+    extension.on("changed", () => rejoinHandoffs(store, supervisor, extension));
     supervisor.on("interrupted", (affects) => approvals.withdraw((_, { agent }) => affects(agent)));
     supervisor.on("disconnected", (unexpected) => {
       approvals.withdraw(() => true, unexpected);
@@ -112,7 +104,7 @@ export class Bridge {
       store.news.notify();
     });
     onGrantRemoved(store, (agent) => {
-      cache.drop((artifact) => artifact.agent === agent);
+      cache.sweep();
       inbox.forget(agent);
       journal.forget(agent);
       store.notePage(agent);
@@ -124,6 +116,7 @@ export class Bridge {
     const owner = (this.owner = new OwnerCommands(store, {
       supervisor,
       approvals,
+      inbox,
       notifier,
       phone,
       tunnels,

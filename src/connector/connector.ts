@@ -15,7 +15,7 @@ import { type Arguments, TOOL_SETS, type ToolCall, type ToolSet } from "../tools
 import { LATE, Queue, within } from "../waiting.ts";
 import { BridgeClient, offline, type Place } from "./bridge-client.ts";
 import { askFate, deliver } from "./delivery.ts";
-import { type Import, Imports, type Progress } from "./imports.ts";
+import { describeImport, type Import, Imports, type Progress } from "./imports.ts";
 import type { Entry, Instance } from "./instance.ts";
 import { startLocalBridge } from "./local-bridge.ts";
 import { checkSourceId, type Receipt, Receipts } from "./receipts.ts";
@@ -117,7 +117,7 @@ export class Connector {
       const call = parseCall(tool, given, TOOL_SETS);
       if (call.tool === "receipts_list")
         return textResult(sourceId, listReceipts(await this.recentReceipts(RECEIPTS_LISTED)));
-      if (call.tool === "mcp_import") return textResult(sourceId, JSON.stringify(await this.importInTime(call.args)));
+      if (call.tool === "mcp_import") return textResult(sourceId, describeImport(await this.importInTime(call.args)));
       if (call.tool === "mcp_artifact_read") call.args.sourceId = (await this.source(call.args)).sourceId;
       if (call.tool === "browser_batch")
         call.args.actions = parseSteps(call.args.actions).map(({ tool, args }) => ({ name: tool, input: args }));

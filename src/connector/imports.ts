@@ -4,7 +4,7 @@ import path from "node:path";
 import { z } from "zod";
 import { BridgeError, codeOf, ignore } from "../errors.ts";
 import { safeName } from "../file-name.ts";
-import type { FileInfo } from "../protocol/result.ts";
+import { type FileInfo, fence } from "../protocol/result.ts";
 import { chunksOf } from "../vault/chunks.ts";
 import { lockOrConnect } from "../vault/lock.ts";
 import { remove } from "../vault/private-files.ts";
@@ -36,6 +36,19 @@ const importSchema = z.strictObject({
 export type Import = { path: string } & z.output<typeof importSchema>;
 
 export type Progress = (bytes: number, total: number) => void;
+
+/** A short word or two can say little to a model, and scripts compare them. Anything else is marked as the site's. */
+const asSites = (text: string, plain: RegExp): string => (plain.test(text) ? text : fence(text));
+
+/** An import's record as JSON for an agent. */
+export function describeImport({ name, mime, source, ...rest }: Import): string {
+  return JSON.stringify({
+    ...rest,
+    name: asSites(name, /^(?=.{1,32}$)[\p{L}\p{N}_.-]+( [\p{L}\p{N}_.-]+)?$/u),
+    mime: asSites(mime, /^[\w.+/-]{1,80}$/),
+    source: { ...source, page: source.page && asSites(source.page, /^[\w.:/-]{1,80}$/) },
+  });
+}
 
 async function digestOf(file: string): Promise<string> {
   const hash = createHash("sha256");

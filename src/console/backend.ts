@@ -88,7 +88,7 @@ export interface ConsoleBackend {
   writeSoon(name: string, write: () => void): void;
   files(): FileRow[];
   /** Where a cached file is, and what the site called it. */
-  findFile(file: string): { path: string; name: string } | undefined;
+  findFile(file: string): { path: string; name: string; sent(): void } | undefined;
   dropFile(file: string): void;
   /** Frames flow from the first viewer's arrival to the last one's leaving. Returns the way to leave. */
   view(viewer: (frame: ScreenFrame) => void): () => void;

@@ -18,4 +18,5 @@ export async function sendCachedFile(backend: ConsoleBackend, file: string, resp
     "cache-control": "no-store",
   });
   await pipeline(handle.createReadStream(), response);
+  found.sent();
 }

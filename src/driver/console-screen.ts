@@ -58,8 +58,14 @@ export class ConsoleScreen {
     this.follow();
   }
 
+  /** Before any call has come, as after a restart, the one whose tab is most likely wanted. */
+  private get waitingAgent(): string {
+    const all = this.tabs.all();
+    return (all.find(({ limits }) => limits.paused) ?? all[0])?.agent ?? "";
+  }
+
   /** The tab asked for; else the agent's latest, or the newest popup of that. */
-  tabOf({ agent = this.tabs.lastAgent ?? "", tab: id }: Watched): Tab | undefined {
+  tabOf({ agent = this.tabs.lastAgent ?? this.waitingAgent, tab: id }: Watched): Tab | undefined {
     const own = this.tabs.of(agent);
     const latest = this.active.get(agent);
     let tab = this.tabs.find(latest?.id) ?? this.tabs.find(latest?.opener?.id) ?? own.at(-1);

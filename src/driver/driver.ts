@@ -8,6 +8,7 @@ import { reportOf } from "./calls/report.ts";
 import { runCall } from "./calls/run-call.ts";
 import { ConsoleScreen } from "./console-screen.ts";
 import type { DriverContext } from "./context.ts";
+import { reopenForOwner } from "./tabs/reopening.ts";
 import { Tabs } from "./tabs/tabs.ts";
 
 /** Runs the bridge's calls, each tab's one at a time and in order. */
@@ -40,6 +41,7 @@ export class Driver {
       },
       letGo: () => this.letGo(),
       tabs: () => screen.list(),
+      reopen: (agent, url) => reopenForOwner(this.tabs, agent, url),
       bringToFront: async (agent) =>
         void (await screen.tabOf({ agent })?.session.send("Page.bringToFront").catch(logUnexpected)),
       watch: (target) => screen.watch(target),

@@ -63,12 +63,13 @@ export class Placement {
     });
   }
 
-  /** Closes the window once only our own page is left in it. */
+  /** Closes the window once only our own page is left in it. The last window stays, since Chrome would quit with it. */
   tidy(): Promise<void> {
     return this.steps.run(async () => {
       const { windowId } = this.state;
       const tabs = windowId === undefined ? [] : await chrome.tabs.query({ windowId });
-      if (tabs.every(this.isFrontPage)) await chrome.tabs.remove(tabs.flatMap(({ id }) => id ?? []));
+      if (tabs.every(this.isFrontPage) && (await chrome.windows.getAll()).length > 1)
+        await chrome.tabs.remove(tabs.flatMap(({ id }) => id ?? []));
     });
   }
 

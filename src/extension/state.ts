@@ -24,6 +24,7 @@ interface Stored {
   rules: ExtensionState;
   windowId?: number;
   frontTabId?: number;
+  ownerLeft?: { at: number; windowId?: number };
 }
 
 const NO_RULES: ExtensionState = {
@@ -40,12 +41,16 @@ export class SessionState extends Emitter<{ changed: [] }> {
   windowId?: number;
   frontTabId?: number;
 
+  /** When the owner closed their last window in Chrome's session before this one, if the agents' was open then. */
+  ownerLeft: Stored["ownerLeft"];
+
   async load(): Promise<void> {
     const stored: Array<Partial<Stored>> = await Promise.all([
-      chrome.storage.local.get("rules"),
+      chrome.storage.local.get(["rules", "ownerLeft"]),
       chrome.storage.session.get(),
     ]);
     const { tabs = [], rules = NO_RULES, windowId, frontTabId }: Partial<Stored> = Object.assign({}, ...stored);
+    if (!stored[1]?.tabs) this.ownerLeft = stored[0]?.ownerLeft;
     for (const tab of tabs) this.tabs.set(tab.tabId, tab);
     Object.assign(this, { rules, windowId, frontTabId });
   }

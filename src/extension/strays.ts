@@ -12,6 +12,10 @@ export const agentOfGroup = (title = ""): string | undefined => /^Pikobot: ([\w.
 export async function findStrays(state: SessionState): Promise<OwnedTab[]> {
   const ours = (await chrome.tabGroups.query({})).filter(({ title }) => agentOfGroup(title));
   const strays: OwnedTab[] = [];
+  if (state.windowId === undefined) {
+    const front = (await chrome.runtime.getContexts({ documentUrls: [FRONT_PAGE] }))[0];
+    Object.assign(state, { windowId: front?.windowId, frontTabId: front?.tabId });
+  }
   for (const { id: groupId, title = "", windowId } of ours) {
     const neighbours = await chrome.tabs.query({ windowId });
     const members = neighbours.filter((tab) => tab.groupId === groupId);

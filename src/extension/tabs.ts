@@ -5,12 +5,14 @@ import type { AnnouncedTab, ExtensionState } from "../protocol/extension.ts";
 import { Queue, sleep } from "../waiting.ts";
 import { Enforcement } from "./enforcement.ts";
 import { logUnexpected } from "./faults.ts";
-import { OwnersFocus } from "./focus.ts";
+import { GESTURE_MS, OwnersFocus } from "./focus.ts";
 import { evictForeignFrames, isBarred } from "./foreign-frames.ts";
+import { restoreOwnersWindow } from "./last-session.ts";
 import type { Link } from "./link.ts";
 import { Placement } from "./placement.ts";
 import type { KnownRequests } from "./requests.ts";
 import { Sessions } from "./sessions.ts";
+import { standDown } from "./stand-down.ts";
 import type { OwnedTab, SessionState } from "./state.ts";
 import { findStrays } from "./strays.ts";
 
@@ -98,6 +100,7 @@ export class AgentTabs {
     this.forgetDomains(tab);
     await this.lose(tab, false);
     await chrome.debugger.detach({ tabId }).catch(ignore);
+    standDown(tabId, this.state.rules.pageKey);
     await Promise.all([this.placement.ungroup(tabId).catch(logUnexpected), this.commit()]);
     await this.placement.tidy().catch(logUnexpected);
   }
@@ -116,6 +119,8 @@ export class AgentTabs {
   }
 
   async onPopup(opener: OwnedTab, tabId: number): Promise<void> {
+    // With a driver there, it tells the owner's popups from the agent's.
+    if (opener.lent && !this.running && Date.now() > opener.usedAt + GESTURE_MS) return;
     const tab = Object.assign(this.own(tabId, opener.agent, false), { grant: opener.grant, takenIn: opener.takenIn });
     if (!this.state.isTakenOver(opener)) this.focus.giveBack(tabId).catch(logUnexpected);
     await (this.running ? this.handOver(tab, opener) : this.commit());
@@ -150,9 +155,11 @@ export class AgentTabs {
   /** Takes in the tabs of our groups that are not known: those from before an upgrade, or from Chrome's last session. */
   adoptStrays(): Promise<void> {
     return this.turns.run(async () => {
+      const { windowId } = this.state;
       const strays = await findStrays(this.state);
       for (const tab of strays) this.state.tabs.set(tab.tabId, tab);
       if (strays.length) await this.commit();
+      if (this.state.windowId !== windowId) await restoreOwnersWindow(this.state).catch(logUnexpected);
       for (const tab of strays) await this.handOver(tab);
     });
   }

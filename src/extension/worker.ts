@@ -1,9 +1,10 @@
 import { logUnexpected } from "./faults.ts";
+import { noteWindows } from "./last-session.ts";
 import { Link } from "./link.ts";
 import { KnownRequests } from "./requests.ts";
 import { savedFiles } from "./saved-files.ts";
 import { type OwnedTab, SessionState } from "./state.ts";
-import { agentOfGroup } from "./strays.ts";
+import { agentOfGroup, FRONT_PAGE } from "./strays.ts";
 import { AgentTabs } from "./tabs.ts";
 import { ToolbarButton } from "./toolbar-button.ts";
 
@@ -49,8 +50,11 @@ chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId
 );
 chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
   ifOwned(tabId, (tab) => tabs.onNavigated(tab, frameId, url));
+  if (url === FRONT_PAGE) adopt();
   if (frameId === 0) tabs.enforcement.noteFirstPage(tabId).catch(logUnexpected);
 });
+for (const event of [chrome.windows.onCreated, chrome.windows.onRemoved])
+  event.addListener(() => loaded.then(() => noteWindows(state)).catch(logUnexpected));
 chrome.runtime.onConnect.addListener((port) => button.connect(port));
 
 // These two start the worker again after Chrome has, or after it was ended.

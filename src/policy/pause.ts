@@ -6,6 +6,8 @@ const pauseSchema = z.strictObject({
   by: z.enum(["server", "desktop"]),
   reason: z.string(),
   since: z.string(),
+  /** The agent needs the owner in its tab. */
+  handoff: z.boolean().optional(),
   /** Stored by the first release, and no longer read. */
   takenOver: z.boolean().optional(),
 });

@@ -122,7 +122,13 @@ export interface Transfer {
   inline?: boolean;
 }
 
-export type TransferEnd = { failure: string } | { remark?: string };
+export interface Arrived {
+  remark?: string;
+  /** Chrome would have saved it, and has not. */
+  onlyCopy?: boolean;
+}
+
+export type TransferEnd = { failure: string } | Arrived;
 
 export interface TabInfo {
   id: string;
@@ -163,6 +169,8 @@ export interface DriverMethods {
   /** Leaves nothing of a revoked agent for a later one of the same name. */
   forget(agent: string): void;
   tabs(): Promise<TabInfo[]>;
+  /** Opens an agent's last page, unless it has had a tab over this connection. */
+  reopen(agent: string, url: string): Promise<void>;
   bringToFront(agent: string): Promise<void>;
   /** Fails every held request, so that Chrome does not send it when the debugger leaves. */
   letGo(): Promise<void>;

@@ -12,7 +12,7 @@ export type Signal =
 
 /** Exists in the page's world, so nothing that comes through it is trusted. */
 export const NOTICE_BINDING = "pikobotNotice";
-export type PageQuestion = `socket ${string}` | "service-worker -";
+export type PageQuestion = `socket ${string}` | "service-worker -" | "there -";
 export type PageNotice =
   | "print"
   | "clipboard"
@@ -72,6 +72,9 @@ export const GLIDE_MS = 220;
 /** All that the page's world is told. A page can read it, so it holds no rule. */
 export interface PageState {
   paused: boolean;
+  lent?: boolean;
+  /** The tab has gone back to its owner. */
+  returned?: boolean;
 }
 
 /** What the script in the page's world offers the driver, under the key `Symbol.for(channel)`. */

@@ -11,6 +11,7 @@ export const settingsSchema = z.strictObject({
   maxFileBytes: count(256 * MB).describe("The largest file that is captured"),
   maxCacheBytes: count(1024 * MB).describe("The size of the artifact cache"),
   maxArtifacts: count(256).describe("How many files the cache holds"),
+  cacheDays: span(7).describe("How long the cache keeps a file that has been fetched, or that Chrome saved too"),
   maxFilesPerResult: count(16).describe("How many files one result delivers; the rest come with the next"),
   maxTransfers: count(16).describe("How many downloads are captured at once"),
   stallSeconds: span(30).describe("How long a download may send nothing before it is given up"),

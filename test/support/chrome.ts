@@ -80,9 +80,16 @@ function devtools(child) {
 /** A headed Chromium with a throwaway profile and the extension, as its owner has it open. */
 export async function startChrome(
   sitePort,
-  { extension = EXTENSION, otherExtension, PATH = globalThis.process.env.PATH, more = [], windowManager = false } = {},
+  {
+    extension = EXTENSION,
+    otherExtension,
+    PATH = globalThis.process.env.PATH,
+    more = [],
+    windowManager = false,
+    home = temporary(),
+  } = {},
 ) {
-  const [home, display] = [temporary(), await startDisplay()];
+  const display = await startDisplay();
   const [userDataDir, downloads] = [path.join(home, "data"), path.join(home, "Downloads")];
   fs.mkdirSync(path.join(userDataDir, "Default"), { recursive: true });
   // Chrome sweeps an empty Extensions/ID folder away after half a minute. This entry makes it count as installed too.
@@ -91,7 +98,8 @@ export async function startChrome(
     download: { default_directory: downloads },
     profile: { default_content_setting_values: { automatic_downloads: 1 } },
   };
-  fs.writeFileSync(path.join(userDataDir, "Default/Preferences"), JSON.stringify(preferences));
+  const preferencesFile = path.join(userDataDir, "Default/Preferences");
+  if (!fs.existsSync(preferencesFile)) fs.writeFileSync(preferencesFile, JSON.stringify(preferences));
   const executable = browserWrapper(sitePort, { directory: home, more });
   const env = { DISPLAY: display, HOME: home, XDG_CONFIG_HOME: path.join(home, "config") };
   if (windowManager) {

@@ -93,7 +93,7 @@ export function compose(
       lost++;
       continue;
     }
-    artifact.sourceId = sourceId;
+    cache.noteDelivered(artifact, sourceId);
     if (shown) images.push({ type: "image", data: fs.readFileSync(artifact.path, "base64"), mimeType: info.mime });
     files.push({ ...info, page: hide(info.page ?? ""), ...(shown && { contentIndex: images.length }) });
     notes.push(`file ${info.file} (${size(info.bytes)})${note ? `. ${note}.` : ""}`);

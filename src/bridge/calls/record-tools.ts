@@ -73,6 +73,7 @@ export async function runRecordTool(
       const { remarks, nextOffset, ...excerpt } = await parts.cache.reading(artifact, () =>
         readText(artifact, call.args),
       );
+      if (nextOffset === null && !call.args.fromOffset && !call.args.page) parts.cache.noteFetched(artifact);
       // A document is compressed, so the cache's search for the bridge's credentials did not see into it.
       const text = maskKnown(excerpt.text, parts.store.secrets());
       const lines = [fence(text), ...remarks, `nextOffset: ${nextOffset}`, `sourceId ${sourceId}`];

@@ -26,7 +26,9 @@ export class DriverStates {
       const { name, readOnly, sites } = grant;
       const pause = pauseOf(store.pauses, name);
       const paused = pause !== undefined;
-      const pauses = this.pausesOf(name) + Number(paused && !this.pauseCounts.get(name)?.paused);
+      // Going by its time, a pause keeps its number over a restart, and with that the owner's takeover during it.
+      const begins = paused && !this.pauseCounts.get(name)?.paused;
+      const pauses = begins ? Math.max(Date.parse(pause.since) || 0, this.pausesOf(name) + 1) : this.pausesOf(name);
       this.pauseCounts.set(name, { count: pauses, paused });
       agents[name] = {
         readOnly,

@@ -99,6 +99,7 @@ export async function serveConnector(
         url: artifact.info.page,
         detail: request.file,
       });
+      response.once("finish", () => cache.noteFetched(artifact));
       return cache.reading(artifact, () => stream(artifact.path, request.offset, artifact.info.bytes, response));
     }
     case "upload":
@@ -108,7 +109,7 @@ export async function serveConnector(
     case "history":
       return dispatcher.history(agent, request.withinMs);
     case "pause":
-      return handOff(parts, agent, request.reason);
+      return handOff(parts, agent, request.reason, false);
     case "resume":
       return resumeFromServer(parts, agent, request.note);
   }

@@ -1,7 +1,7 @@
 import path from "node:path";
-import type { Artifact, ArtifactCache } from "../../artifacts/cache.ts";
+import { type Artifact, type ArtifactCache, CacheFull } from "../../artifacts/cache.ts";
 import { messageOf } from "../../errors.ts";
-import { Changes } from "../../events.ts";
+import { Changes, Emitter } from "../../events.ts";
 import type { Transfer, TransferEnd } from "../../protocol/driver.ts";
 import { size } from "../../text.ts";
 import { remove } from "../../vault/private-files.ts";
@@ -30,18 +30,36 @@ export interface Item {
 export type Addressed = Pick<Item, "session" | "sourceId">;
 
 const ITEMS_PER_AGENT = 300;
+const FULL =
+  "A download was refused, because the cache is full of files that exist nowhere else. Save or delete some in the console, or raise maxCacheBytes or maxArtifacts.";
 
 /** Files that are on their way, and whatever has arrived since an agent's last result. */
-export class Inbox {
+export class Inbox extends Emitter<{ full: [agent: string, reason: string] }> {
   readonly changes = new Changes();
   private readonly moving = new Map<string, Transfer & { bytes: number }>();
   private items: Item[] = [];
+  /** How many only copies the cache held when it last refused a download. */
+  private fullAt?: number;
 
   constructor(
     private readonly store: Store,
     private readonly cache: ArtifactCache,
     private readonly staging: string,
-  ) {}
+  ) {
+    super();
+    // What an earlier run had not delivered. The owner's marked pictures are offered anew with their notes.
+    cache.drop(({ sourceId, info }) => !sourceId && !info.file.startsWith("download"));
+    for (const artifact of cache.list())
+      if (!artifact.sourceId && cache.isReachable(artifact)) this.add({ agent: artifact.agent, artifact });
+  }
+
+  get warnings(): string[] {
+    return this.fullAt !== undefined && this.onlyCopies >= this.fullAt ? [FULL] : [];
+  }
+
+  private get onlyCopies(): number {
+    return this.cache.list().filter(({ onlyCopy }) => onlyCopy).length;
+  }
 
   get busy(): boolean {
     return this.moving.size > 0;
@@ -62,6 +80,8 @@ export class Inbox {
     let item: Item;
     try {
       if ("failure" in end) throw new Error(end.failure);
+      // A dedicated profile saves nothing.
+      const onlyCopy = end.onlyCopy || (kind === "download" && this.store.config.browser.mode === "dedicated");
       this.store.audit.write({
         event: "file",
         agent,
@@ -76,10 +96,15 @@ export class Inbox {
         sourceId,
         inline: transfer.inline,
         note: end.remark,
-        artifact: await this.cache.admit(path.join(this.staging, id), transfer),
+        artifact: await this.cache.admit(path.join(this.staging, id), { ...transfer, onlyCopy }),
       };
     } catch (error) {
       remove(path.join(this.staging, id));
+      if (error instanceof CacheFull) {
+        this.fullAt = this.onlyCopies;
+        this.store.recordRestriction({ event: "refusal", agent, sourceId, url, detail: `cache full, ${name}` });
+        this.emit("full", agent, FULL);
+      }
       const fact = `A ${kind} was not captured, because ${messageOf(error)}.`;
       const note = `not-captured: ${fact} The site may already have acted: do not repeat the action without looking.`;
       item =

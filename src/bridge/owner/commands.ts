@@ -12,6 +12,7 @@ import { TOOL_SETS, type ToolSet } from "../../tools/table.ts";
 import type { DriverSupervisor } from "../driver/supervisor.ts";
 import { installExtension } from "../extension/install.ts";
 import type { ExtensionServer } from "../extension/server.ts";
+import type { Inbox } from "../files/inbox.ts";
 import type { Grant } from "../state/root.ts";
 import type { Store } from "../state/store.ts";
 import type { Approvals } from "./approvals.ts";
@@ -31,6 +32,7 @@ import { forgetAnswer, rememberAnswer, saveDefault, saveRule, sitesView } from "
 export interface RunningBridge {
   supervisor: DriverSupervisor;
   approvals: Approvals;
+  inbox: Inbox;
   notifier: Notifier;
   phone: Phone;
   tunnels: Tunnels;
@@ -81,6 +83,7 @@ export class OwnerCommands {
         ...logins.flatMap(warningsOn),
         ...(problem ? [problem] : []),
         ...(bridge?.approvals.warnings ?? []),
+        ...(bridge?.inbox.warnings ?? []),
         ...(bridge?.extension.warnings ?? []),
         ...(bridge?.notifier.warnings ?? []),
         ...(bridge?.console().warnings ?? []),

@@ -12,6 +12,7 @@ import type { DriverSupervisor } from "../driver/supervisor.ts";
 import type { Store } from "../state/store.ts";
 import type { Annotations } from "./annotations.ts";
 import type { OwnerCommands } from "./commands.ts";
+import { reopenPaused } from "./handoff.ts";
 import { handBack, pauseAgent } from "./pausing.ts";
 
 const NO_BROWSER = "No browser is connected yet. The picture appears when an agent opens a page.";
@@ -73,9 +74,10 @@ export class BridgeConsoleBackend implements ConsoleBackend {
       .map(({ agent, time, info: { file, name, mime, bytes } }) => ({ agent, time, file, name, mime, bytes }));
   }
 
-  findFile(file: string): { path: string; name: string } | undefined {
-    const artifact = this.parts.cache.list().find(({ info }) => info.file === file);
-    return artifact && { path: artifact.path, name: artifact.info.name };
+  findFile(file: string): { path: string; name: string; sent(): void } | undefined {
+    const { cache } = this.parts;
+    const artifact = cache.list().find(({ info }) => info.file === file);
+    return artifact && { path: artifact.path, name: artifact.info.name, sent: () => cache.noteFetched(artifact) };
   }
 
   dropFile(file: string): void {
@@ -85,6 +87,7 @@ export class BridgeConsoleBackend implements ConsoleBackend {
 
   view(viewer: (frame: ScreenFrame) => void): () => void {
     this.viewers.add(viewer);
+    if (!this.parts.supervisor.driver) reopenPaused(this.parts.store, this.parts.supervisor);
     if (this.viewers.size === 1) this.rewatch();
     else viewer(this.latest);
     return () => this.viewers.delete(viewer) && !this.viewers.size && this.rewatch();
@@ -116,6 +119,7 @@ export class BridgeConsoleBackend implements ConsoleBackend {
 
   async takeOver(device: string, name: string, wanted?: string): Promise<void> {
     const { store, supervisor } = this.parts;
+    await reopenPaused(store, supervisor);
     const tabs = await supervisor.tabs();
     if (this.driving && this.driving.device !== device)
       throw new BridgeError(

@@ -25,10 +25,13 @@ export function pauseEveryone(store: Store, reason: string): void {
 }
 
 /** Returns false where the agent had a pause of its own already, in which case that stands as it is. */
-export function pauseAgent(store: Store, agent: string, by: Pause["by"], reason: string): boolean {
+export function pauseAgent(store: Store, agent: string, by: Pause["by"], reason: string, handoff = false): boolean {
   if (ownPause(store.pauses, agent)) return false;
   store.savePauses(
-    { ...store.pauses, agents: { ...store.pauses.agents, [agent]: newPause(by, reason) } },
+    {
+      ...store.pauses,
+      agents: { ...store.pauses.agents, [agent]: { ...newPause(by, reason), ...(handoff && { handoff }) } },
+    },
     { restricts: true, line: { event: "pause", by: actor(by), agent, detail: reason } },
   );
   return true;

@@ -5,6 +5,7 @@ import type { Arguments } from "../../tools/table.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { admit } from "../network/admission.ts";
 import { closeTab } from "../tabs/closing.ts";
+import { checkHistory, isLent } from "../tabs/loans.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { titleOf } from "../tabs/title.ts";
 import { addressOf } from "../view/render.ts";
@@ -46,6 +47,7 @@ export async function navigateBack(call: CallContext): Promise<Acted> {
   const { entries, currentIndex } = await tab.session.send("Page.getNavigationHistory");
   const entry = entries[currentIndex - 1];
   if (!entry) throw new BridgeError("no-history", "This tab has no earlier page.", "Navigate to an address instead.");
+  await checkHistory(tab, entry.id);
   await admit(tab, entry.url);
   const before = tab.url;
   tab.navigation.reset(entry.url);
@@ -77,7 +79,8 @@ async function listTabs(call: CallContext): Promise<undefined> {
     const what = mayVisit(tab.verdict())
       ? `${defuse(await titleOf(tab))} · ${addressOf(tab.url)}`
       : "(a page that you may not see)";
-    return `${index}${tab === call.currentTab ? " (current)" : ""}: ${what}${tabs.length > 1 ? ` · tab ${tab.name}` : ""}`;
+    const marks = `${tab === call.currentTab ? " (current)" : ""}${isLent(tab) ? " (lent by the owner)" : ""}`;
+    return `${index}${marks}: ${what}${tabs.length > 1 ? ` · tab ${tab.name}` : ""}`;
   };
   call.page.push(...(await Promise.all(tabs.map(describe))));
   if (!tabs.length) call.notes.push("You have no open tab.");
@@ -144,5 +147,5 @@ export async function closeAll(call: CallContext): Promise<void> {
   const tabs = call.request.tab === undefined ? call.tabs.of(call.request.agent) : [call.tab];
   await close(call, tabs);
   call.lane.lostTabId = undefined;
-  call.notes.push(`Closed ${tabs.length} tab(s).`);
+  call.notes.push(`Closed ${tabs.filter((tab) => !isLent(tab)).length} tab(s).`);
 }

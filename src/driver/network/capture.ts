@@ -93,7 +93,7 @@ async function capture(tab: Tab, session: Session, event: Paused, download?: Dow
     if (bytes > CHROME_COPY_BYTES || file.inline) {
       await abort();
       await close();
-      return [...remarks, NO_COPY].join(". ");
+      return { remark: [...remarks, NO_COPY].join(". "), onlyCopy: bytes > CHROME_COPY_BYTES };
     }
     const response = {
       requestId,
@@ -105,7 +105,7 @@ async function capture(tab: Tab, session: Session, event: Paused, download?: Dow
     // Closing a popup before Chrome has begun its download would cancel that.
     if (onlyForFile) await tab.until(() => !tab.downloads.isUnannounced(request.url) || tab.gone, 1000);
     await close();
-    return remarks[0];
+    return { remark: remarks[0] };
   };
   if (await transfer(tab, { described, chunks, finish }, download)) return;
   await abort();

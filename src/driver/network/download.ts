@@ -3,7 +3,7 @@ import path from "node:path";
 import { type Staged, stage } from "../../downloads/stage.ts";
 import { messageOf } from "../../errors.ts";
 import { Emitter } from "../../events.ts";
-import type { Transfer } from "../../protocol/driver.ts";
+import type { Arrived, Transfer } from "../../protocol/driver.ts";
 import type { DriverContext } from "../context.ts";
 
 export type Described = Pick<
@@ -14,8 +14,8 @@ export type Described = Pick<
 export interface Content {
   described: Described;
   chunks(): AsyncIterable<Buffer> | Iterable<Buffer>;
-  /** Runs once the bytes are in, and may return a remark for the agent. */
-  finish?(staged: Staged): Promise<string | undefined>;
+  /** Runs once the bytes are in. */
+  finish?(staged: Staged): Promise<Arrived>;
 }
 
 /** Whose file it is, and which call and page it came from. */
@@ -61,7 +61,7 @@ export class Download extends Emitter<Events> {
           throw new Error(`more than ${maxTransfers} downloads were running at once`);
         const moved = (bytes: number) => bridge.transferMoved(id, bytes);
         const staged = await stage(path.join(state.staging, id), chunks, limits, moved);
-        await bridge.transferEnded(id, { remark: await finish?.(staged) });
+        await bridge.transferEnded(id, (await finish?.(staged)) ?? {});
         return true;
       } catch (error) {
         await bridge.transferEnded(id, { failure: messageOf(error) });

@@ -24,7 +24,10 @@ export class LastRequests {
   async follow(session: Session): Promise<void> {
     const { tab } = this;
     const floor = floorOf(tab.context.state.policy, tab.limits, tab.takeover.active);
-    const [before, source] = [this.sessions.get(session), floorScript(floor, session !== tab.session)];
+    const [before, source] = [
+      this.sessions.get(session),
+      floorScript(tab.context.state.pageKey, floor, session !== tab.session),
+    ];
     if (before?.source === source) return;
     const script = { source, worldName: WORLD_NAME, runImmediately: true };
     const added = session.send("Page.addScriptToEvaluateOnNewDocument", script);

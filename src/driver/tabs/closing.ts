@@ -1,6 +1,7 @@
 import { logUnexpected } from "../../protocol/faults.ts";
 import { sleep, within } from "../../waiting.ts";
 import type { Doc, Frame } from "./document.ts";
+import { giveBack, isLent } from "./loans.ts";
 import type { Tab } from "./tab.ts";
 
 const LEAVING = `location.replace("about:blank")`;
@@ -55,10 +56,11 @@ async function empty(tab: Tab): Promise<void> {
 
 /**
  * Closes a tab. Chrome lets a closing page's `pagehide` requests out past the debugger, along with any `keepalive`
- * request that is paused. So the page is left first.
+ * request that is paused. So the page is left first. A lent tab goes back to its owner instead.
  */
 export async function closeTab(tab: Tab): Promise<void> {
-  if (!tab.closing && !tab.gone) {
+  if (isLent(tab)) await giveBack(tab);
+  else if (!tab.closing && !tab.gone) {
     tab.advance("closing");
     await tab.held.failAll();
     if (!tab.navigation.crashed && tab.navigation.warning === undefined) await empty(tab);

@@ -11,6 +11,7 @@ import { ServiceWorkers } from "../network/service-workers.ts";
 import { Sockets } from "../network/sockets.ts";
 import { ChildTargets } from "./child-targets.ts";
 import { closeTab } from "./closing.ts";
+import { isLent } from "./loans.ts";
 import { followNotices } from "./page-notices.ts";
 import { isolatedScript, pageScript, updateScript, workerScript } from "./page-scripts.ts";
 import { followSignals } from "./page-signals.ts";
@@ -58,7 +59,7 @@ export class TabInstrumentation {
   }
 
   private get state(): PageState {
-    return { paused: this.tab.limits.paused };
+    return { paused: this.tab.limits.paused, lent: isLent(this.tab) };
   }
 
   async sync(): Promise<void> {

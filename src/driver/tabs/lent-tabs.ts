@@ -1,5 +1,7 @@
 import { logUnexpected } from "../../protocol/faults.ts";
 import type { AttachedTab, Transport } from "../transport/transport.ts";
+import { beginLoan, type EarlierPages } from "./loans.ts";
+import type { Tab } from "./tab.ts";
 
 /** A page that is younger than this when its tab is announced was opened just then, and not dragged in. */
 const NEWBORN_MS = 1500;
@@ -8,7 +10,8 @@ const NEWBORN_MS = 1500;
 export class LentTabs {
   private agent?: string;
   private waiting: AttachedTab[] = [];
-  private readonly ids = new Set<string>();
+  /** By tab, what its history held before the loan. */
+  private readonly ids = new Map<string, EarlierPages | undefined>();
 
   constructor(
     private readonly transport: Transport,
@@ -19,12 +22,12 @@ export class LentTabs {
     return this.agent;
   }
 
-  has(id: string): boolean {
-    return this.ids.has(id);
-  }
-
-  note(id: string): void {
-    this.ids.add(id);
+  /** Begins the loan of a tab that has just been adopted, if it is one of the owner's. */
+  follow(tab: Tab, { owner }: AttachedTab): void {
+    if (!owner?.lent && !this.ids.has(tab.id)) return;
+    this.ids.set(tab.id, beginLoan(tab, this.ids.get(tab.id)));
+    // A later loan begins where the owner is by then.
+    tab.on("gone", () => tab.returning || this.ids.set(tab.id, undefined));
   }
 
   /** Takes a tab that no agent's tab has opened. */
@@ -37,7 +40,7 @@ export class LentTabs {
   lendTo(agent: string): void {
     this.agent = agent;
     for (const tab of this.waiting.splice(0).filter(({ session }) => !session.closed)) {
-      this.ids.add(tab.id);
+      this.ids.set(tab.id, undefined);
       this.adopt(tab, agent);
     }
   }

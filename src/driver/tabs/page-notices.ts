@@ -36,6 +36,7 @@ export function followNotices(tab: Tab, session: Session, { sockets, serviceWork
     else if (kind === "request") tab.traffic.expect(url, detail.split(","));
     else if (kind === "socket" && /^wss?:/.test(url) && URL.canParse(url))
       await reply(sockets.request(session, url, frame()).then(() => true));
+    else if (kind === "there") await say("yes");
     else if (kind === "service-worker") await reply(serviceWorkers.request(frame()));
   });
 }

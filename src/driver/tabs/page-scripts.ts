@@ -33,8 +33,8 @@ export const isolatedScript = (): string =>
   `globalThis.${WORLD_GLOBAL}?.driver==="${driver}"||${invoke(SCRIPTS.isolated, { channel: CHANNEL, driver })}`;
 export const pageScript = (key: string, initial: PageState, afterMenu = false): string =>
   `${PAGE_WORLD}?${updateScript(key, initial, afterMenu)}:${invoke(PAGE_SCRIPT, { channel: CHANNEL, key, initial })}`;
-export const floorScript = (floor: FloorRule[], detachable: boolean): string =>
-  invoke(SCRIPTS.floor, { channel: CHANNEL, floor, detachable });
+export const floorScript = (key: string, floor: FloorRule[], detachable: boolean): string =>
+  invoke(SCRIPTS.floor, { channel: CHANNEL, key, floor, detachable });
 export const workerScript = (): string => invoke(WORKER_SCRIPT, { channel: CHANNEL, initial: { paused: false } });
 /** Tells our script, in a frame or a worker, how far the driver has got with what it asked. */
 export const replyScript = (id: number, step: Reply): string =>

@@ -208,6 +208,7 @@ export class Tab extends Emitter<Events> {
   }
 
   checkVisitable(frame?: Frame): void {
+    if (this.closing) throw tabGone();
     const verdict = this.verdict(frame);
     if (!mayVisit(verdict)) throw siteRefusal(verdict);
   }

@@ -10,6 +10,7 @@ import type { AttachedTab } from "../transport/transport.ts";
 import { closeTab } from "./closing.ts";
 import { TabInstrumentation } from "./instrumentation.ts";
 import { LentTabs } from "./lent-tabs.ts";
+import { opensForOwner } from "./loans.ts";
 import { NOBODY, Tab } from "./tab.ts";
 
 const DETACHED_KEPT = 200;
@@ -117,11 +118,11 @@ export class Tabs extends Emitter<Events> {
     for (const { id, session } of this.all()) this.onDetached(id, session);
   }
 
-  /** Closes an agent's tabs. Those that were the owner's stay open and guarded, and belong to nobody. */
+  /** Closes an agent's tabs. Those that were the owner's go back to them. */
   forget(agent: string): void {
     for (const tab of this.of(agent)) {
       tab.disown();
-      if (!this.lent.has(tab.id)) closeTab(tab);
+      closeTab(tab);
     }
     for (const [id, owner] of this.detached) if (owner === agent) this.detached.set(id, NOBODY);
     this.lent.forget(agent);
@@ -131,7 +132,7 @@ export class Tabs extends Emitter<Events> {
     const opener = this.find(attached.openerId);
     const formerAgent = this.detached.get(attached.id);
     if (formerAgent !== undefined) this.adopt(attached, opener?.agent ?? formerAgent);
-    else if (opener) this.adopt(attached, opener.agent, opener);
+    else if (opener) this.placeWith(opener, attached);
     else if (attached.owner) this.adopt(attached, attached.owner.agent);
     else if (!this.placeWithAsker(attached)) this.lent.offer(attached).catch(logUnexpected);
   }
@@ -147,18 +148,23 @@ export class Tabs extends Emitter<Events> {
       for (const { notes } of askers)
         notes.add("A new tab was closed, since it was unclear whose it was. Open it again.");
       this.context.transport.closeTab(attached.id);
-    } else this.adopt(attached, opener.agent, opener);
+    } else this.placeWith(opener, attached);
     return true;
+  }
+
+  private placeWith(opener: Tab, popup: AttachedTab): void {
+    if (opensForOwner(opener)) this.context.transport.dismiss(popup).catch(logUnexpected);
+    else this.adopt(popup, opener.agent, opener);
   }
 
   private adopt(attached: AttachedTab, agent: string, opener?: Tab): Tab {
     const tab = new Tab(this.context, attached, agent, opener, this.away.get(attached.id));
+    this.lent.follow(tab, attached);
     const instrumentation = new TabInstrumentation(tab);
     this.open.set(tab.id, { tab, instrumentation });
     this.detached.delete(tab.id);
     this.away.delete(tab.id);
     this.served.add(agent);
-    if (attached.owner?.lent) this.lent.note(tab.id);
     tab.on("takenOver", () => this.context.transport.noteTakeover?.(tab.id));
     instrumentation.installed.catch((error) => this.dropUnguarded(tab, error));
     tab.popups.on("missing", () => this.context.transport.fetchPopup?.(tab.id).catch(logUnexpected));

@@ -4,19 +4,20 @@ import { type FloorRule, floorStops } from "../../protocol/floor.ts";
 // script runs in the isolated world and applies the floor from then on. It is run again whenever the floor changes.
 
 declare const channel: string;
+declare const key: string;
 declare const floor: FloorRule[];
 /** Whether the frame has a session of its own, which ends with it. */
 declare const detachable: boolean;
 
-const key = Symbol.for(`${channel}:floor`);
-const isFirstRun = !Reflect.has(globalThis, key);
-Reflect.set(globalThis, key, floor);
+const [FLOOR, CLOSING] = [Symbol.for(`${channel}:floor`), Symbol.for(`${channel}:closing`)];
+const isFirstRun = !Reflect.has(globalThis, FLOOR);
+Reflect.set(globalThis, FLOOR, floor);
 
-let [leaving, sealed] = [false, false];
+let [attached, navigating, leaving, sealed] = [true, false, false, false];
 
 function stops(kind: "read" | "write", address: string): boolean {
   const url = URL.parse(address);
-  return url !== null && /^(http|ws)/.test(url.protocol) && floorStops(Reflect.get(globalThis, key), kind, url);
+  return url !== null && /^(http|ws)/.test(url.protocol) && floorStops(Reflect.get(globalThis, FLOOR), kind, url);
 }
 
 /** No script can take a policy back. */
@@ -29,8 +30,18 @@ function seal(): void {
   sealed = true;
 }
 
+/** A page hides before its frames do. */
+function tabIsClosing(): boolean {
+  if (window === top) Reflect.set(globalThis, CLOSING, !navigating);
+  try {
+    return Reflect.get(top ?? window, CLOSING) === true;
+  } catch {
+    return top?.closed === true;
+  }
+}
+
 function onLeaving(event: Event): void {
-  if (!event.isTrusted || !(detachable || top?.closed)) return;
+  if (!event.isTrusted || !attached || !(detachable || tabIsClosing())) return;
   leaving = true;
   // A write also falls under the rules of the frame and the page that send it.
   if ([location.href, origin, ...location.ancestorOrigins].some((sender) => stops("write", sender))) seal();
@@ -42,12 +53,23 @@ function onRequest(event: Event): void {
   if (leaving && stops(/^(get|head|options)$/i.test(method) ? "read" : "write", url)) event.preventDefault();
 }
 
-function onReturning(): void {
-  leaving = false;
+function onNavigating(event: Event): void {
+  navigating ||= event.isTrusted;
+}
+
+function onAttachment({ type }: Event): void {
+  attached = type.endsWith(":attached");
+}
+
+function onReturning(event: Event): void {
+  if (!event.isTrusted) return;
+  [navigating, leaving] = [false, false];
   if (sealed) location.reload();
 }
 
 function listen(): void {
+  for (const state of ["attached", "returned"]) addEventListener(`${channel}:${key}:${state}`, onAttachment);
+  addEventListener("pageswap", onNavigating, true);
   addEventListener("pagehide", onLeaving, true);
   addEventListener("pageshow", onReturning, true);
   addEventListener(`${channel}:last-request`, onRequest);

@@ -1,7 +1,8 @@
 import type { PageWorld } from "../../protocol/page.ts";
 import { shunLatestField } from "./menus.ts";
+import { setState } from "./loan.ts";
 import { held } from "./popups.ts";
-import { agentDrives, blobs, current, later, notice, wrap } from "./shared.ts";
+import { agentDrives, blobs, later, notice, wrap } from "./shared.ts";
 import { answerAboutTimers } from "./timers.ts";
 import "./clipboard.ts";
 import "./clipboard-reading.ts";
@@ -38,7 +39,7 @@ wrap(window, "print", (proceed) => (agentDrives() ? notice("print") : proceed())
 const world: PageWorld = {
   update(given, state, afterMenu) {
     if (given !== key) return;
-    Object.assign(current, { state, attached: true });
+    setState(state);
     if (afterMenu) shunLatestField();
   },
   blob: (url) => blobs.get(url),

@@ -1,5 +1,5 @@
 import type { PageQuestion, Reply } from "../../protocol/page.ts";
-import { later, notice } from "./shared.ts";
+import { current, later, notice } from "./shared.ts";
 
 declare const channel: string;
 
@@ -10,13 +10,17 @@ const waiting = new Map<number, (reply: Reply) => void>();
 let lastId = 0;
 
 /** Resolves to whether the page may go on. */
-export function askDriver(question: PageQuestion): Promise<boolean> {
+export const askDriver = async (question: PageQuestion): Promise<boolean> => !current.attached || ask(question, true);
+
+export const hearsDriver = (): Promise<boolean> => ask("there -", false);
+
+function ask(question: PageQuestion, ifUnheard: boolean): Promise<boolean> {
   const id = ++lastId;
   let heard = false;
   return new Promise((resolve) => {
     const end = (yes: boolean) => waiting.delete(id) && resolve(yes);
     waiting.set(id, (reply) => (reply === "heard" ? (heard = true) : end(reply === "yes")));
-    later(() => heard || end(true), UNHEARD_MS);
+    later(() => heard || end(ifUnheard), UNHEARD_MS);
     notice(`${question} ${id}`);
   });
 }

@@ -68,6 +68,7 @@ export class PlaywrightTransport implements Transport {
     await session.send("Runtime.runIfWaitingForDebugger").catch(logUnexpected);
     // The extension has no command with which to let go of one tab.
     if (!this.lendsTabs) await this.detach(session.id);
+    this.listener?.detached(id, session);
     this.connection.close(session.id);
   }
 
