@@ -1,5 +1,5 @@
 import path from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { startChrome } from "./support/chrome.ts";
 import { consoleApi } from "./support/console.ts";
 import { must, run, sleep, until } from "./support/processes.ts";
@@ -12,6 +12,7 @@ beforeAll(async () => {
   await bridge.owner("sites", "confirm", "bank.invalid");
   await show("First");
 });
+afterEach(() => agent.call("browser_close").then(() => show("Next")));
 
 const inWorker = (code) => chrome.evaluate(chrome.worker, code);
 const listed = async () => (await agent.ok("browser_tabs", { action: "list" })).page;
@@ -36,7 +37,7 @@ async function hand(verb, targetId) {
   const message = JSON.stringify({ id: 1, method: verb, args: [tabId, "default"] });
   const ask = `new Promise((done) => { const port = chrome.runtime.connect();
     port.onMessage.addListener(({ method }) => method || done(true)); port.postMessage(${message}) })`;
-  await until(() => chrome.evaluate(page, ask).catch(() => {}));
+  await until(async () => (await chrome.evaluate(page, ask).catch(() => {})) === true);
   await chrome.close(page);
 }
 
@@ -72,7 +73,6 @@ test("closing a lent tab gives it back, with the owner's text and without the ru
   expect([await chrome.evaluate(tab, "draft.value"), await hasCursor(tab)]).toEqual(["Unsaved", false]);
   await until(async () => (await reach(tab, "http://denied.invalid/back")) === "reached");
   await chrome.close(tab);
-  await show("Next");
 });
 
 test("the agent cannot go back past the page that it was lent", async () => {
@@ -83,7 +83,6 @@ test("the agent cannot go back past the page that it was lent", async () => {
   expect((await agent.click('button "Back"')).text).not.toContain("earlier page");
   await until(async () => !(await listed()).includes("lent"));
   await chrome.close(tab);
-  await show("Next");
 });
 
 test("a tab that the owner opens from a lent one is theirs, and one that the agent opens is its own", async () => {
@@ -101,7 +100,6 @@ test("a tab that the owner opens from a lent one is theirs, and one that the age
   await agent.ok("browser_close");
   await until(async () => (await reach(owners, "http://denied.invalid/theirs")) === "reached");
   for (const id of [owners, tab]) await chrome.close(id);
-  await show("Next");
 });
 
 test("a tab that is taken back opens mail links and pastes again, and has no cursor", async () => {
@@ -116,7 +114,6 @@ test("a tab that is taken back opens mail links and pastes again, and has no cur
   await expect.poll(state, { timeout: 10_000 }).toEqual([true, false]);
   expect(await chrome.evaluate(tab, mayMail)).toBe(true);
   await chrome.close(tab);
-  await show("Next");
 });
 
 test("a handoff can be finished after the bridge has restarted", async () => {
@@ -138,7 +135,8 @@ test("a handoff can be finished after the bridge has restarted", async () => {
   await until(async () => (await agent.call("browser_snapshot")).page.includes("Sign in"));
 });
 
-test("an address is opened as from the address bar", async () => {
+// The Playwright extension has no way to change the header.
+test.runIf(OWN_EXTENSION)("an address is opened as from the address bar", async () => {
   await agent.go("http://app.test/typed");
   const own = await chrome.open("http://app.test/typed");
   await until(() => site.hits("/typed").length === 2);

@@ -12,8 +12,9 @@ import type { OwnedTab, SessionState } from "./state.ts";
 /** The gate itself stops a tab's own navigation, which leaves the tab on its page, and it holds writes. */
 const BESIDE_THE_GATE: RequestKind[] = ["read"];
 const WITHOUT_THE_GATE: RequestKind[] = ["page", "read", "write"];
+const ABOVE_THE_FLOOR = 10_000;
 const WRITES: RequestKind[] = ["write"];
-const NO_WRITES: FloorRule[] = [{ priority: 10_000, stops: WRITES }];
+const NO_WRITES: FloorRule[] = [{ priority: ABOVE_THE_FLOOR, stops: WRITES }];
 const UNLIMITED: Limits = { readOnly: false, sites: [] };
 const REVOKED: Limits = { readOnly: true, sites: [] };
 /** Chrome lets a request outlive its frame for this long. */
@@ -46,6 +47,7 @@ export class Enforcement {
       const { rules, coarse } = await withinLimits([
         ...this.forTabs(),
         ...this.forNoTab(),
+        ...this.asFromAddressBar(),
         ...(await this.forPopups()),
       ]);
       this.coarse = coarse;
@@ -123,6 +125,18 @@ export class Enforcement {
       initiatorDomains,
       excludedInitiatorDomains: [chrome.runtime.id],
     });
+  }
+
+  /** Chrome takes the extension for another site that has led there, and some sites turn such visitors away. */
+  private asFromAddressBar(): ChromeRule[] {
+    const tabIds = [...this.state.tabs.keys()];
+    const requestHeaders = [{ header: "sec-fetch-site", operation: "set", value: "none" } as const];
+    const rule: ChromeRule = {
+      priority: ABOVE_THE_FLOOR,
+      action: { type: "modifyHeaders", requestHeaders },
+      condition: { tabIds, initiatorDomains: [chrome.runtime.id], resourceTypes: ["main_frame"] },
+    };
+    return tabIds.length ? [rule] : [];
   }
 
   private async forPopups(): Promise<ChromeRule[]> {

@@ -63,7 +63,7 @@ export interface Rest {
 /** The driver says at once that it has heard a question of the page's world, and answers when it can. */
 export type Reply = "heard" | "yes" | "no";
 
-/** A request here is answered by the driver once a new popup is guarded. Chrome never connects to port 1. */
+/** A request here is answered by the driver once a new popup is guarded. A POST names a request that the floor has stopped. Chrome never connects to port 1. */
 export const HOLD_URL = "https://pikobot.invalid:1/popup";
 
 /** How long the agent's cursor takes to reach its target. */

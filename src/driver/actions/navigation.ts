@@ -79,8 +79,8 @@ async function listTabs(call: CallContext): Promise<undefined> {
     const what = mayVisit(tab.verdict())
       ? `${defuse(await titleOf(tab))} · ${addressOf(tab.url)}`
       : "(a page that you may not see)";
-    const marks = `${tab === call.currentTab ? " (current)" : ""}${isLent(tab) ? " (lent by the owner)" : ""}`;
-    return `${index}${marks}: ${what}${tabs.length > 1 ? ` · tab ${tab.name}` : ""}`;
+    const more = `${isLent(tab) ? " · lent by the owner" : ""}${tabs.length > 1 ? ` · tab ${tab.name}` : ""}`;
+    return `${index}${tab === call.currentTab ? " (current)" : ""}: ${what}${more}`;
   };
   call.page.push(...(await Promise.all(tabs.map(describe))));
   if (!tabs.length) call.notes.push("You have no open tab.");

@@ -61,6 +61,7 @@ export async function findCurrentTab(call: CallContext, tool: BrowserTool): Prom
   const { lane, tabs } = call;
   await goToMeantTab(call, tool);
   if (lane.course === "moving" && tool === "browser_tabs") return;
+  if (lane.tab?.closing) await closeTab(lane.tab);
   // A tab that was taken from us may have attached again.
   if (lane.tab?.gone) lane.tab = (await tabs.successorOf(lane.tab)) ?? lane.tab;
   const lost = lane.tab?.gone ? lane.tab : undefined;

@@ -74,5 +74,14 @@ export async function reportIfDenied(tab: Tab, url: string): Promise<void> {
   tab.notes.add(stoppedNote(error));
 }
 
+/** The floor in a frame has stopped one of its last requests. */
+export async function reportStopped(tab: Tab, url: string): Promise<void> {
+  const decision = decideIn(tab, { kind: "resource", url });
+  const leaving = { action: "refuse", why: "halted", site: tab.judge(url).site } as const;
+  tab.notes.add(
+    stoppedNote(await recordRefusal(tab, url, refusalOf(decision.action === "refuse" ? decision : leaving))),
+  );
+}
+
 export const stoppedNote = ({ code, message }: BridgeError): string =>
   `A request of the page was stopped. ${code}: ${message}`;

@@ -3,9 +3,11 @@ import { logUnexpected } from "../../protocol/faults.ts";
 import { HOLD_URL } from "../../protocol/page.ts";
 import { releasePopup } from "../tabs/popup-release.ts";
 import type { Tab } from "../tabs/tab.ts";
+import { reportStopped } from "./admission.ts";
 import { captureResponse } from "./capture.ts";
 import { InterceptedRequest } from "./intercepted-request.ts";
 import { type Paused, PausedRequest } from "./paused-request.ts";
+import { bodyOf } from "./request-parts.ts";
 
 /** The files of speculation rules that a page's header names. Chrome would fetch what they list past the interceptor. */
 function speculationRulesOf({ responseHeaders = [], request }: Paused): string[] {
@@ -32,6 +34,10 @@ export function followRequests(tab: Tab, session: Session): void {
     if (event.request.url !== HOLD_URL) {
       const request = new InterceptedRequest(tab, session, event, new PausedRequest(session, event, following));
       return tab.held.keep(request, () => request.run());
+    }
+    if (event.request.method === "POST") {
+      await reportStopped(tab, bodyOf(event.request).bytes.toString()).catch(logUnexpected);
+      return session.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     }
     const responseHeaders = [{ name: "access-control-allow-origin", value: "*" }];
     await session

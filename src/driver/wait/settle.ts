@@ -23,9 +23,10 @@ export interface Settled {
 }
 
 /** The newest tab that the call has opened and that is not just for a file. */
-function popupOf({ tab, outcome }: CallContext): Tab | undefined {
-  if (outcome.sentAt === undefined) return undefined;
-  return tab.popups.unreported.findLast(({ gone, downloads }) => !gone && !downloads.active);
+function popupOf({ tab, outcome, request }: CallContext): Tab | undefined {
+  // One that opens during a navigation is a late answer to an earlier call.
+  if (outcome.sentAt === undefined || request.tool === "browser_navigate") return undefined;
+  return tab.popups.unreported.findLast(({ gone, closing, downloads }) => !gone && !closing && !downloads.active);
 }
 
 /** Follows a popup that the action opened, or a tab that has come back, and returns to the opener of one that has closed. */

@@ -1,4 +1,5 @@
 import { type FloorRule, floorStops } from "../../protocol/floor.ts";
+import { HOLD_URL } from "../../protocol/page.ts";
 
 // A frame that has a process of its own loses the gate before its last handlers run, and so does a tab that closes. This
 // script runs in the isolated world and applies the floor from then on. It is run again whenever the floor changes.
@@ -13,7 +14,7 @@ const [FLOOR, CLOSING] = [Symbol.for(`${channel}:floor`), Symbol.for(`${channel}
 const isFirstRun = !Reflect.has(globalThis, FLOOR);
 Reflect.set(globalThis, FLOOR, floor);
 
-let [attached, navigating, leaving, sealed] = [true, false, false, false];
+let [attached, navigating, hidden, leaving, sealed] = [true, false, false, false, false];
 
 function stops(kind: "read" | "write", address: string): boolean {
   const url = URL.parse(address);
@@ -41,16 +42,24 @@ function tabIsClosing(): boolean {
 }
 
 function onLeaving(event: Event): void {
-  if (!event.isTrusted || !attached || !(detachable || tabIsClosing())) return;
+  hidden ||= event.isTrusted && attached;
+  if (!hidden || !(detachable || tabIsClosing())) return;
   leaving = true;
   // A write also falls under the rules of the frame and the page that send it.
   if ([location.href, origin, ...location.ancestorOrigins].some((sender) => stops("write", sender))) seal();
 }
 
-/** Our script in the page's world asks about each request that it sees being made. */
+/**
+ * Our script in the page's world asks about each request that it sees a hidden page make. Chrome reports none that its own
+ * rules stop by then, so those are stopped and reported here, also where the gate is still there.
+ */
 function onRequest(event: Event): void {
   const [method = "", url = ""] = String((event as CustomEvent).detail).split(" ");
-  if (leaving && stops(/^(get|head|options)$/i.test(method) ? "read" : "write", url)) event.preventDefault();
+  const writes = leaving && !/^(get|head|options)$/i.test(method);
+  if (!hidden || !((writes && sealed) || stops(writes ? "write" : "read", url))) return;
+  event.preventDefault();
+  // Nothing else from a page that is going reaches the driver.
+  navigator.sendBeacon(HOLD_URL, url);
 }
 
 function onNavigating(event: Event): void {
@@ -63,7 +72,7 @@ function onAttachment({ type }: Event): void {
 
 function onReturning(event: Event): void {
   if (!event.isTrusted) return;
-  [navigating, leaving] = [false, false];
+  [navigating, hidden, leaving] = [false, false, false];
   if (sealed) location.reload();
 }
 
