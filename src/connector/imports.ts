@@ -46,7 +46,7 @@ export function describeImport({ name, mime, source, ...rest }: Import): string 
     ...rest,
     name: asSites(name, /^(?=.{1,32}$)[\p{L}\p{N}_.-]+( [\p{L}\p{N}_.-]+)?$/u),
     mime: asSites(mime, /^[\w.+/-]{1,80}$/),
-    source: { ...source, page: source.page && asSites(source.page, /^[\w.:/-]{1,80}$/) },
+    source: { ...source, page: source.page && asSites(source.page, /^[^\s<>]*$/) },
   });
 }
 

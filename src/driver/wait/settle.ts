@@ -26,7 +26,9 @@ export interface Settled {
 function popupOf({ tab, outcome, request }: CallContext): Tab | undefined {
   // One that opens during a navigation is a late answer to an earlier call.
   if (outcome.sentAt === undefined || request.tool === "browser_navigate") return undefined;
-  return tab.popups.unreported.findLast(({ gone, closing, downloads }) => !gone && !closing && !downloads.active);
+  // One that got past the guard is being closed, unless it turns out to show an allowed site.
+  const isKept = (popup: Tab) => tab.popups.wasReleased(popup) || (!popup.isBlankPopup && popup.mayVisit());
+  return tab.popups.unreported.findLast((popup) => !popup.gone && !popup.downloads.active && isKept(popup));
 }
 
 /** Follows a popup that the action opened, or a tab that has come back, and returns to the opener of one that has closed. */

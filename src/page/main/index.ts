@@ -1,6 +1,6 @@
 import type { PageWorld } from "../../protocol/page.ts";
-import { shunLatestField } from "./menus.ts";
 import { setState } from "./loan.ts";
+import { shunLatestField } from "./menus.ts";
 import { held } from "./popups.ts";
 import { agentDrives, blobs, later, notice, wrap } from "./shared.ts";
 import { answerAboutTimers } from "./timers.ts";
