@@ -4,6 +4,7 @@ const files = (...names: string[]) => names.map((name) => `test/${name}.test.ts`
 
 /** These go through long lists of cases, or start many processes. `npm run test:long` runs them, and `npm test` the rest. */
 const LONG = files(
+  "carrying",
   "chaos",
   "console-care",
   "last-requests",
@@ -34,7 +35,7 @@ export default defineConfig({
       ...throughPlaywright("main-playwright", files("story")),
       ...throughPlaywright(
         "long-playwright",
-        files("desktop", "files", "last-requests", "lending", "rules", "ways-out", "writes"),
+        files("desktop", "files", "carrying", "last-requests", "lending", "rules", "ways-out", "writes"),
       ),
     ],
     setupFiles: ["test/support/each-file.ts"],

@@ -4,8 +4,10 @@ import { afterEach, expect, test, vi } from "vitest";
 import { Hosts } from "../src/driver/network/hosts.ts";
 import { fieldsOf } from "../src/driver/network/request-fields.ts";
 import { withoutLargeBody } from "../src/driver/transport/playwright/large-messages.ts";
+import { rememberedAnswer } from "../src/policy/answers.ts";
 import { decide } from "../src/policy/decide.ts";
-import { likenessOf, writeIn } from "../src/policy/writes.ts";
+import { NOTHING_ENTERED } from "../src/policy/entered.ts";
+import { likenessOf, particularsOf, writeIn } from "../src/policy/writes.ts";
 import { maskUrls } from "../src/redact/urls.ts";
 
 fc.configureGlobal({ seed: 20311, numRuns: 3000 });
@@ -163,27 +165,155 @@ test("an address is masked where it holds a secret, however deep, and nowhere el
   }
 });
 
-const posting = (body, type) => ({
-  hasPostData: true,
-  headers: { "Content-Type": type },
-  postDataEntries: [{ bytes: Buffer.from(body).toString("base64") }],
-});
+const FORM = "application/x-www-form-urlencoded";
+const posting = (body, type, charset) => ({ bytes: Buffer.from(body), whole: true, type, charset });
 
 test("no field of a JSON body is left out of its question", () =>
   fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.jsonValue(),
       fc.constantFrom("to", "__proto__", "constructor", "isLosslessNumber", ""),
-      async (value, key) => {
-        const { fields, moreFields } = await fieldsOf(
-          posting(`{"a":${JSON.stringify(value)},"${key}":{"b":"Mallory"}}`, "application/json"),
-          [],
-        );
-        expect(JSON.stringify([fields, moreFields])).toContain("Mallory");
+      (value, key) => {
+        const body = posting(`{"a":${JSON.stringify(value)},"${key}":{"b":"Mallory"}}`, "application/json");
+        expect(JSON.stringify(fieldsOf(body, NOTHING_ENTERED))).toContain("Mallory");
       },
     ),
     { numRuns: 300 },
   ));
+
+test("a question masks by the field, and reads a form in its own charset", () => {
+  const entered = { typed: ["Köln", "X7Q2P9"], secrets: ["hunter 22"], plainNames: ["state"] };
+  const form = "pw=hunter+22&auth2=u%3Ahunter+22&state=NRW-West1&key=a8Fq02Lx&code=X7Q2P9&ort=K%F6ln";
+  expect(fieldsOf(posting(form, FORM, "windows-1252"), entered).fields).toEqual([
+    ["code", "X7Q2P9"],
+    ["ort", "Köln"],
+    ["pw", "•••"],
+    ["auth2", "u:•••"],
+    ["state", "NRW-West1"],
+    ["key", "•••"],
+  ]);
+  const multipart = Buffer.from(
+    '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n\x93\x8c\r\n--b--\r\n',
+    "latin1",
+  );
+  expect(fieldsOf(posting(multipart, "multipart/form-data; boundary=b", "shift_jis"), entered).fields).toEqual([
+    ["n", "東"],
+  ]);
+});
+
+/** A request is its path, a body, and headers. */
+function likeOf([path, body = "", headers = {}], by = "agent") {
+  const request = { method: "POST", url: `https://shop.example${path}`, headers, body };
+  const type = /^[[{<]/.test(body) ? "text/plain" : FORM;
+  return {
+    ...writeIn(request),
+    by,
+    ...particularsOf(request, posting(body, type), { ...NOTHING_ENTERED, typed: ["delete", "Ann"] }),
+  };
+}
+const answerTo = (like, answers) => rememberedAnswer({ answers }, like);
+const persisted = (hash, id = 1) =>
+  JSON.stringify({ variables: { id }, extensions: { persistedQuery: { sha256Hash: hash } } });
+
+test.each([
+  [["/?_task=mail&_action=refresh"], ["/?_task=mail&_action=delete"]],
+  [
+    ["/", "_method=patch&id=1"],
+    ["/", "_method=delete&id=1"],
+  ],
+  [
+    ["/", "action=delete"],
+    ["/", "action=purge"],
+  ],
+  [
+    ["/", "commit=Save+draft"],
+    ["/", "commit=Delete+all"],
+  ],
+  [
+    ["/", "save="],
+    ["/", "save=&destroy="],
+  ],
+  [
+    ["/", "x=1"],
+    ["/", "x=2"],
+  ],
+  [
+    ["/", "f=*"],
+    ["/", "f=wipe"],
+  ],
+  [["/?save"], ["/?delete"]],
+  [
+    ["/", "", { "X-HTTP-Method-Override": "PATCH" }],
+    ["/", "", { "X-HTTP-Method-Override": "DELETE" }],
+  ],
+  [["/"], ["/", "", { "X-Method-Override": "DELETE" }]],
+  [
+    ["/", "", { SOAPAction: "Get" }],
+    ["/", "", { SOAPAction: "Drop" }],
+  ],
+  [
+    ["/", "", { "Next-Action": "7f0a" }],
+    ["/", "", { "Next-Action": "7f0b" }],
+  ],
+  [
+    ["/", "<call>get</call>"],
+    ["/", "<call>drop</call>"],
+  ],
+  [
+    ["/graphql", persisted("a".repeat(64))],
+    ["/graphql", persisted("b".repeat(64))],
+  ],
+  [
+    ["/graphql", "doc_id=1700000001&variables={}"],
+    ["/graphql", "doc_id=1700000002&variables={}"],
+  ],
+  [
+    ["/graphql", '{"id":"1","variables":{}}'],
+    ["/graphql", '{"id":"2","variables":{}}'],
+  ],
+  [
+    ["/graphql", '{"query":"mutation { admin { ping } }"}'],
+    ["/graphql", '{"query":"mutation { admin { wipe } }"}'],
+  ],
+  [[`/graphql/${"a1".repeat(32)}`], [`/graphql/${"b2".repeat(32)}`]],
+  [["/api/saveMessageV2"], ["/api/deleteMessageV2"]],
+  [
+    ["/", 'data={"op":"get"}'],
+    ["/", 'data={"op":"drop"}'],
+  ],
+  [
+    ["/", '[{"op":"get"}]'],
+    ["/", '[{"op":"get"},{"op":"drop"}]'],
+  ],
+])("an answer for %j does not cover %j", (first, second) => {
+  const answers = [{ ...likeOf(first), answer: "allow" }];
+  expect([first, second].map((request) => answerTo(likeOf(request), answers))).toEqual(["allow", undefined]);
+});
+
+test.each([
+  [
+    ["/?_action=refresh", "_uids=1:5&_last=1790000000&_unlock=loading1790000000123&_token=a1"],
+    ["/?_action=refresh", "_uids=&_last=1790000060&_unlock=loading1790000060456&_token=b2"],
+  ],
+  [
+    ["/notes/17", '{"text":"One","to":"Ann","id":1}'],
+    ["/notes/18", '{"text":"Two","to":"Bob","id":2}'],
+  ],
+  [
+    ["/graphql", persisted("a".repeat(64), 1)],
+    ["/graphql", persisted("a".repeat(64), 2)],
+  ],
+])("an answer for %j covers %j, unless the page sends that by itself", (first, second) => {
+  const answers = [{ ...likeOf(first), answer: "allow" }];
+  expect(["agent", "page"].map((by) => answerTo(likeOf(second, by), answers))).toEqual(["allow", undefined]);
+});
+
+test("an earlier release's answer allows only what names no operation, and drops all that it did", () => {
+  const old = { kind: "request", site: "shop.example", method: "POST", path: "/" };
+  const likes = [["/", "text=Hello"], ["/?_action=delete"]].map((request) => likeOf(request));
+  expect(likes.map((like) => answerTo(like, [{ ...old, answer: "allow" }]))).toEqual(["allow", undefined]);
+  expect(likes.map((like) => answerTo(like, [{ ...old, answer: "drop" }]))).toEqual(["drop", "drop"]);
+});
 
 test("a large body is cut from its event, and nothing else is", () => {
   const request = {

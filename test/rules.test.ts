@@ -210,7 +210,7 @@ describe("confirm", () => {
 
   test("no answer means no", async () => {
     await bridge.owner("config", "set", "confirmSeconds", "0.3");
-    expect((await agent.click((await payment("/unsent")).ref("Pay"))).text).toContain("did not approve");
+    expect((await agent.click((await payment("/unsent")).ref("Pay"))).text).toContain("did not answer in time");
     await bridge.owner("config", "unset", "confirmSeconds");
     expect(site.hits("/unsent")).toEqual([]);
   });

@@ -262,6 +262,126 @@ describe("confirm asks about what matters", () => {
   });
 });
 
+describe("every held write has a true story", () => {
+  const posting = (url, body = "") => `fetch("${url}", {method: "POST", body: new URLSearchParams("${body}")})`;
+  const buttons = (actions, script = "", host = "bank.invalid") =>
+    show(
+      `${Object.keys(actions)
+        .map((name) => `<button id=${name}>${name}</button>`)
+        .join("")}<script>${script};
+      ${Object.entries(actions)
+        .map(([name, code]) => `${name}.onclick = () => { ${code} }`)
+        .join(";")}</script>`,
+      host,
+    );
+
+  test("always on a poll covers that poll, and no action", async () => {
+    const refresh = posting("/one?_action=refresh");
+    const view = await buttons(
+      { Refresh: refresh, Delete: posting("/one?_action=delete") },
+      `setInterval(() => ${refresh}, 300)`,
+    );
+    const { id } = await bridge.approval();
+    expect((await bridge.owner("approvals", "show", id)).stdout).toContain(
+      "?_action=refresh, when the page sends it by itself",
+    );
+    await answer("approve", "--always");
+    await until(() => site.hits("/one").length > 2);
+    for (const name of ["Delete", "Refresh"]) {
+      const clicking = agent.click(view.ref(name));
+      expect((await answer("deny")).action).toBe(`Click · ${name}`);
+      await clicking;
+    }
+    expect(site.hits("/one").filter(({ query }) => query.get("_action") === "delete")).toEqual([]);
+  });
+
+  test("a persisted query can be marked as a read under read-only, and no other is", async () => {
+    const query = (id) => `return !${posting("/stored", `doc_id=${id}&variables={}`)}`;
+    const view = await show(
+      `<a href=/x id=a>List</a> <a href=/x id=b>Wipe</a><script>a.onclick = () => { ${query(1)} }; b.onclick = () => { ${query(2)} }</script>`,
+      "mail.invalid",
+    );
+    for (const [name, ...reply] of [
+      ["List", "approve", "--read"],
+      ["Wipe", "deny"],
+    ]) {
+      const clicking = agent.click(view.ref(name));
+      await answer(...reply);
+      await clicking;
+    }
+    await agent.click(view.ref("List"));
+    expect(site.hits("/stored").map(({ body }) => String(body).slice(0, 8))).toEqual(["doc_id=1", "doc_id=1"]);
+  });
+
+  test("two like writes are two questions and are told as two, however late they come", async () => {
+    const view = await buttons({ Pay: `setTimeout(() => { ${posting("/twice")}; ${posting("/twice")} }, 5500)` });
+    await agent.click(view.ref("Pay"));
+    await until(async () => (await questions()).length === 2);
+    for (const { id } of await questions()) await bridge.owner("approvals", "approve", id);
+    await until(() => site.hits("/twice").length === 2);
+    expect((await agent.see()).text).toContain("that an earlier call set off, and it was sent. That happened 2 times.");
+  });
+
+  test("an autosave that is dropped behind one like it is told and recorded", async () => {
+    const view = await show(
+      `<input aria-label=Draft oninput="setTimeout(() => fetch('/behind', {method: 'PUT'}), 20)">`,
+      "bank.invalid",
+    );
+    await agent.ok("browser_type", { target: view.ref("Draft"), text: "one" });
+    await bridge.approval();
+    const { text } = await agent.ok("browser_type", { target: view.ref("Draft"), text: "two" });
+    await until(async () => (await refusals("/behind")).length);
+    expect(text + (await agent.see()).text).toMatch(/one like it already, so a PUT request .* was not sent/);
+  });
+
+  test("the page's own request is told as its own, while it is held and once it is sent", async () => {
+    site.route("/poll", () => new Promise(() => {}));
+    const view = await buttons({ Move: "" }, posting("/poll"));
+    await bridge.approval();
+    expect((await agent.click(view.ref("Move"))).text).toContain("made by itself is held until the owner answers");
+    await answer("approve");
+    await until(() => site.hits("/poll").length);
+    expect((await agent.click(view.ref("Move"))).text).toMatch(
+      /made by itself, and it was sent.*This call itself sent no write/s,
+    );
+  });
+
+  test("a pause that drops a write is an error of the click", async () => {
+    const clicking = agent.click((await buttons({ Pay: posting("/dropped") })).ref("Pay"));
+    await bridge.approval();
+    await bridge.owner("pause");
+    const result = await clicking;
+    await bridge.owner("resume");
+    expect(result).toMatchObject({
+      code: "approval-needed",
+      outcome: "done",
+      text: expect.stringMatching(/paused.*not sent/),
+    });
+    expect(site.hits("/dropped")).toEqual([]);
+  });
+
+  test("a card masks a password by its field, and shows typed text in the form's charset", async () => {
+    const form = `<form method=post action=/card accept-charset=windows-1252><input type=password name=pw value=hunter22>
+      <input name=ort aria-label=Ort><input name=code aria-label=Gutschein><button>Pay</button></form>`;
+    const view = await show(form, "bank.invalid");
+    await agent.ok("browser_fill_form", {
+      fields: [
+        { target: "Ort", value: "Köln" },
+        { target: "Gutschein", value: "X7Q2P9" },
+      ],
+    });
+    const clicking = agent.click(view.ref("Pay"));
+    const question = await answer("deny");
+    await clicking;
+    expect(question.fields).toEqual([
+      ["ort", "Köln"],
+      ["code", "X7Q2P9"],
+      ["pw", "•••"],
+    ]);
+    expect(JSON.stringify(question)).not.toContain("hunter22");
+  });
+});
+
 describe("sockets", () => {
   const socket = (path, host = "location.host") =>
     `new Promise((done, fail) => { const s = window.s = new (class extends WebSocket {})("ws://" + ${host} + "${path}"); s.binaryType = "arraybuffer"; s.onopen = () => s.send(new Uint8Array(3)); s.onerror = fail; s.addEventListener("message", ({data, target}) => done([data.byteLength, target === s, s instanceof WebSocket, s.readyState])) })`;

@@ -12,6 +12,7 @@ import { Journal } from "./calls/journal.ts";
 import { LiveSessions } from "./calls/live-sessions.ts";
 import { RateLimiter } from "./calls/rate-limiter.ts";
 import { ToolApprovals } from "./calls/tool-approvals.ts";
+import { Carrying } from "./carrying/carrying.ts";
 import { driverRequests } from "./driver/driver-requests.ts";
 import { DriverStates } from "./driver/driver-state.ts";
 import { DriverSupervisor } from "./driver/supervisor.ts";
@@ -68,6 +69,9 @@ export class Bridge {
     inbox.on("full", (agent, reason) => notifier.send({ event: "warning", agent, reason }));
     const enforced = () => this.supervisor.configured;
     const approvals = new Approvals({ store, notifier, inbox, enforced });
+    const carrying = new Carrying(store, approvals);
+    cleanup.defer(() => carrying.close());
+    inbox.on("text", (agent, text) => carrying.noteResult(agent, undefined, text));
     const signIns = new SignIns({ store, approvals, notifier, enforced });
     const phone = new Phone(store, approvals, stopping);
     notifier.on("notice", (notice) => phone.push(notice));
@@ -90,6 +94,7 @@ export class Bridge {
         store,
         inbox,
         approvals,
+        carrying,
         signIns,
         show: (frame) => consoleBackend.show(frame),
         handOff: (agent, reason) => handOff({ store, notifier, supervisor: this.supervisor }, agent, reason),
@@ -97,7 +102,7 @@ export class Bridge {
       busy: () => inbox.busy || approvals.list().length > 0,
     }));
     extension.on("changed", () => rejoinHandoffs(store, supervisor, extension));
-    supervisor.on("interrupted", (affects) => approvals.withdraw((_, { agent }) => affects(agent)));
+    supervisor.on("interrupted", (affects) => approvals.withdraw((_, { agent }) => affects(agent), false, "paused"));
     supervisor.on("disconnected", (unexpected) => {
       approvals.withdraw(() => true, unexpected);
       inbox.abandon();
@@ -116,6 +121,7 @@ export class Bridge {
     const owner = (this.owner = new OwnerCommands(store, {
       supervisor,
       approvals,
+      carrying,
       inbox,
       notifier,
       phone,
@@ -141,7 +147,7 @@ export class Bridge {
     const sessions = new LiveSessions();
     const rateLimiter = new RateLimiter(() => store.settings.callsPerMinute);
     const toolApprovals = new ToolApprovals(store, approvals);
-    const common = { store, cache, sessions, supervisor };
+    const common = { store, carrying, cache, sessions, supervisor };
     const dispatcher = new Dispatcher({
       store,
       log,

@@ -185,7 +185,7 @@ export const DESKTOP: Spec[] = [
       siteRule("read-only", "Let agents only read a site", "mail.example.com"),
       siteRule("confirm", "Hold a site's writes for your approval", "shop.example"),
       siteRule("deny", "Keep every request from a site", "bank.example"),
-      siteRule("forget", "Remove a rule, or withdraw a site that is allowed until restart", "shop.example"),
+      siteRule("forget", "Remove a rule, or withdraw what you have approved for a site", "shop.example"),
       {
         usage: "default <rule>",
         summary: "Set allow, ask or deny for public sites without a rule",
@@ -219,6 +219,7 @@ export const DESKTOP: Spec[] = [
         example: "browser-bridge approvals approve 3fa85f64 --always",
         options: {
           "--always": "also for later ones like it; for a site, make it a rule",
+          "--read": "mark a persisted GraphQL query as one that only reads, for good",
           "--code-stdin": "read the code that a sign-in asks for from stdin",
         },
         load: async () => (await approvals()).answer(true),

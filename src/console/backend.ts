@@ -59,7 +59,7 @@ export interface ConsoleBackend {
     pause(): Promise<void>;
     resume(note?: string, agent?: string): Promise<boolean>;
     lift(note?: string, agent?: string): Promise<boolean>;
-    answer(id: string, approve: boolean, always?: boolean, code?: string): Promise<void>;
+    answer(id: string, approve: boolean, always?: boolean | "read", code?: string): Promise<void>;
     rememberAnswer(answer: RememberedAnswer): Promise<void>;
     forgetAnswer(id: string): Promise<RememberedAnswer>;
     setLimits(agent: string, limits: AgentLimits): Promise<void>;

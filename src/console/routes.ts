@@ -96,7 +96,12 @@ export const ROUTES: Record<string, Route> = {
     resumed: await backend.owner.lift(given.note, given.agent),
   })),
   "POST /api/approvals": route(
-    z.object({ id: name, approve: z.boolean(), always: z.boolean().optional(), code: name.optional() }),
+    z.object({
+      id: name,
+      approve: z.boolean(),
+      always: z.literal([true, false, "read"]).optional(),
+      code: name.optional(),
+    }),
     ({ backend }, { id, approve, always, code }) => backend.owner.answer(id, approve, always, code),
   ),
   "POST /api/answers": route(answerSchema, ({ backend }, answer) => backend.owner.rememberAnswer(answer)),

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { AgentState, BridgeMethods, DriverState } from "../protocol/driver.ts";
 import type { Remote } from "../protocol/rpc.ts";
 import { Hosts } from "./network/hosts.ts";
@@ -12,6 +13,8 @@ export const REVOKED: AgentState = { readOnly: true, sites: [], paused: true, ta
 export class DriverContext {
   readonly hosts = new Hosts();
   readonly longPolls = new LongPolls();
+  /** The hosts that the bridge has been told of, or is being told of. Requests to no other may pass the gate by. */
+  readonly met = new LRUCache<string, true | Promise<void>>({ max: 5000 });
   private readonly nextRefs = new Map<string, number>();
   /** The ids of the files that are being written, in all tabs. */
   readonly transfers = new Set<string>();
@@ -25,7 +28,7 @@ export class DriverContext {
     private current: DriverState,
   ) {
     this.configure(current);
-    this.hosts.on("changed", (...host) => transport.noteHost?.(...host));
+    this.hosts.on("changed", (...host) => this.met.get(host[0]) === true && transport.noteHost?.(...host));
   }
 
   get state(): DriverState {

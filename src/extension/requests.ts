@@ -36,8 +36,9 @@ export class KnownRequests {
     const { policy } = this.state.rules;
     const place = placeOf(new URL(url));
     const known = this.hosts.get(place.host);
-    if (needsLookup(policy, place) && !(known && known.until > Date.now())) return false;
-    const now = { policy, limits, halted: limits.paused, ownerInControl: false, resolve: () => known?.resolved ?? [] };
+    // The driver sees the first request to each host, before that can earn a cookie.
+    if (!known || (needsLookup(policy, place) && known.until < Date.now())) return false;
+    const now = { policy, limits, halted: limits.paused, ownerInControl: false, resolve: () => known.resolved };
     return decide({ kind: "resource", url }, now).action === "send";
   }
 }

@@ -32,6 +32,11 @@ function send(debuggee: chrome.debugger.DebuggerSession, method: string, params?
 const abort = (debuggee: chrome.debugger.DebuggerSession, requestId: string): Promise<unknown> =>
   send(debuggee, "Fetch.failRequest", { requestId, errorReason: "Aborted" });
 
+/** The bridge only asks whether there are any. */
+const withoutValues = (result: unknown) => ({
+  cookies: (result as Protocol.Network.GetCookiesResponse).cookies.map(({ domain }) => ({ domain })),
+});
+
 /** The debugger's sessions with the agents' tabs, and with their frames and workers. */
 export class Sessions {
   private readonly byId = new Map<string, Session>();
@@ -88,7 +93,7 @@ export class Sessions {
     if (ENDS_PAUSE.test(method)) session.paused.delete((params as { requestId: string }).requestId);
     try {
       const result = await this.deliver(session.tab, { method, params }, () => send(session.debuggee, method, params));
-      answer({ result: result ?? {} });
+      answer({ result: method === "Network.getCookies" ? withoutValues(result) : (result ?? {}) });
     } catch (error) {
       // Chrome wraps the protocol's own error in JSON.
       const text = messageOf(error);

@@ -75,10 +75,14 @@ function decideWrite({ kind, url, write }: Required<RequestFacts>, now: Circumst
   });
 
   if (write.signsInTo && !now.halted && kind !== "beacon" && domainOf(url) === domainOf(write.signsInTo)) return SEND;
-  if (rule === "read-only" && kind !== "socket") return refuse(kind === "beacon" ? "unprompted" : "read-only");
-  if (now.halted) return refuse("halted");
   const answer = rememberedAnswer(now.policy, write.like);
-  if (answer) return answer === "allow" ? SEND : refuse("answered");
+  if (answer === "read") return SEND;
+  // Only the owner can say whether a persisted query reads.
+  const isWrite = rule === "read-only" && kind !== "socket";
+  if (isWrite && !write.like.persisted) return refuse(kind === "beacon" ? "unprompted" : "read-only");
+  if (now.halted) return refuse("halted");
+  if (answer === "drop") return refuse("answered");
+  if (answer === "allow") return isWrite ? refuse("read-only") : SEND;
   const thirdParty = domainOf(url) !== domainOf(write.from[0]) && verdicts[0]?.rule !== "confirm";
   if (kind === "beacon" || (kind === "resource" && write.background && thirdParty)) return refuse("unprompted");
   return { action: "ask", rule };

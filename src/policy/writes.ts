@@ -1,10 +1,16 @@
-import { getOperationAST, parse as parseGraphql } from "graphql";
+import { getOperationAST, Kind, parse as parseGraphql, print, visit } from "graphql";
 import { parse as parseJson } from "lossless-json";
+import type { Fields } from "../protocol/questions.ts";
 import type { Likeness } from "../protocol/rules.ts";
+import { UNSEEN_BODY } from "./answers.ts";
+import { attempt, type Body, fieldsIn } from "./body-fields.ts";
+import { detailsOf, digestOf, expanded, isPersistedId, mayChoose, pathOf } from "./details.ts";
+import { type Entered, NOTHING_ENTERED } from "./entered.ts";
 
 export interface OutgoingRequest {
   method: string;
   url: string;
+  headers?: Record<string, string>;
   /** Undefined where there is none, or it is not at hand whole. */
   body?: string;
 }
@@ -13,25 +19,19 @@ export interface OutgoingRequest {
 export const EXAMINED_BYTES = 1024 * 1024;
 const READ_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
 const GRAPHQL_KEYS = new Set(["query", "operationName", "variables", "extensions"]);
-/** A number, a UUID, a hash or any other long word with a digit in it. */
-const ID = /^(\d+|(?=.*\d)[\w=-]{12,}|[\da-f]{16,})$/i;
+/** A request with more details than this is keyed on their digest. */
+const MOST_DETAILS = 200;
 
 interface Operation {
   reads: boolean;
   name?: string;
 }
 
-function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
-}
+const documentOf = (source: string) => attempt(() => parseGraphql(source, { maxTokens: 50_000, noLocation: true }));
 
 /** Its name is that of its first-level fields too, since a page can call any operation by any name. */
 function graphqlOperation(source: string, operationName?: string): (Operation & { mutates: boolean }) | undefined {
-  const document = attempt(() => parseGraphql(source, { maxTokens: 50_000, noLocation: true }));
+  const document = documentOf(source);
   const operation = document && getOperationAST(document, operationName);
   if (!operation) return undefined;
   const fields = operation.selectionSet.selections.map((one) => ("name" in one ? one.name.value : "…"));
@@ -53,13 +53,23 @@ function operationsIn(body: string): Operation[] {
   return json === undefined ? [graphqlOperation(body) ?? { reads: false }] : [json].flat().map(operationOf);
 }
 
-export function likenessOf(kind: Likeness["kind"], { host, pathname }: URL): Likeness {
-  const parts = pathname.split("/").map((part) => (ID.test(part) ? "*" : part));
-  return { kind, site: host, path: parts.join("/").slice(0, 300) };
+export const likenessOf = (kind: Likeness["kind"], url: URL): Likeness => ({ kind, site: url.host, path: pathOf(url) });
+
+/** The headers with which a request can choose its operation, such as `X-HTTP-Method-Override` and `SOAPAction`. */
+function choosingHeaders(headers: Record<string, string> = {}): Fields {
+  return Object.entries(headers).flatMap(([given, value]): Fields => {
+    const name = given.toLowerCase();
+    if (name === "content-type")
+      return [...value.matchAll(/action="?([^";]*)/gi)].map(([, action = ""]) => ["header action", action]);
+    return !name.startsWith("sec-") &&
+      (mayChoose(name) || (/action|-(url|uri)$/.test(name) && !name.includes("current")))
+      ? [[`header ${name}`, value]]
+      : [];
+  });
 }
 
-/** What makes other requests like this write. Undefined where it only reads. What cannot be told is a write. */
-export function writeIn({ method, url, body }: OutgoingRequest): Likeness | undefined {
+/** Where and by what name a write is sent. Undefined where it only reads. What cannot be told is a write. */
+export function writeIn({ method, url, headers, body }: OutgoingRequest): Likeness | undefined {
   if (READ_METHODS.has(method) && !url.includes("query=")) return undefined;
   const address = new URL(url);
   const [query, operationName] = ["query", "operationName"].map((key) => address.searchParams.get(key) ?? undefined);
@@ -67,9 +77,48 @@ export function writeIn({ method, url, body }: OutgoingRequest): Likeness | unde
   if (READ_METHODS.has(method) && (!inAddress?.mutates || method === "OPTIONS")) return undefined;
 
   const operations = body && body.length <= EXAMINED_BYTES ? operationsIn(body) : [];
-  // Some servers prefer what the address says to the body.
-  const overridden = query !== undefined || (operationName && !operations[0]?.name?.startsWith(`${operationName} `));
+  // Some servers prefer what the address or a header says to the body.
+  const overridden =
+    query !== undefined ||
+    (operationName && !operations[0]?.name?.startsWith(`${operationName} `)) ||
+    [...address.searchParams, ...choosingHeaders(headers)].some(([name]) => /method/i.test(name));
   if (method === "POST" && operations.length && operations.every(({ reads }) => reads) && !overridden) return undefined;
-  const names = new Set([inAddress, ...operations].flatMap((one) => one?.name ?? []));
-  return { ...likenessOf("request", address), method, operation: [...names].join(", ").slice(0, 300) || undefined };
+  const names = [...new Set([inAddress, ...operations].flatMap((one) => one?.name ?? []))].join(", ");
+  return { ...likenessOf("request", address), method, operation: names.slice(0, 300) || undefined };
+}
+
+/** A GraphQL document without the numbers that are written into it. */
+function shapeOf(source: string): string {
+  const document = source.includes("{") && documentOf(source);
+  const zero = () => ({ kind: Kind.INT, value: "0" });
+  return document ? digestOf(print(visit(document, { IntValue: zero, FloatValue: zero }))) : source;
+}
+
+/** All else in a write that could name its operation: in its address, its headers and its body. */
+export function particularsOf(
+  { url, headers }: OutgoingRequest,
+  body: Body,
+  entered: Entered = NOTHING_ENTERED,
+): Pick<Likeness, "details" | "persisted"> {
+  const inBody = fieldsIn(body) ?? (body.whole ? [["body", digestOf(body.bytes)]] : undefined);
+  const inAddress: Fields = [...new URL(url).searchParams].map(([name, value]) => [`?${name}`, value]);
+  const given = expanded([...inAddress, ...choosingHeaders(headers), ...(inBody ?? [])]);
+  const fields: Fields = given.map(([name, value]) => [name, /(^|[.?])query$/.test(name) ? shapeOf(value) : value]);
+  const all = detailsOf(fields, entered);
+  const details = all.length > MOST_DETAILS ? [`fields=${digestOf(all.join("\n"))}`] : all;
+  if (!inBody) return { details: [...details, UNSEEN_BODY] };
+  // Whatever else could choose the operation is part of what is marked as a read.
+  const choosing = fields.filter(
+    (field) => isPersistedId(field, fields) || (mayChoose(field[0]) && !/variables\./.test(field[0])),
+  );
+  const isPersisted =
+    fields.some((field) => isPersistedId(field, fields)) && !fields.some(([name]) => /(^|[.?])query$/.test(name));
+  return {
+    details,
+    persisted: isPersisted
+      ? detailsOf([...choosing, ["variables", ""]], NOTHING_ENTERED)
+          .filter((one) => !one.startsWith("variables"))
+          .join(", ")
+      : undefined,
+  };
 }

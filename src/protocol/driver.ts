@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../error-codes.ts";
 import type { LoginRequest, LoginValues, LoginVerdict, Missing, OfferedLogin, Revealed } from "./logins.ts";
-import type { Question } from "./questions.ts";
+import type { Question, Verdict } from "./questions.ts";
 import type { Outcome } from "./result.ts";
 import type { Remote } from "./rpc.ts";
 import type { Limits, Policy } from "./rules.ts";
@@ -130,6 +130,24 @@ export interface Arrived {
 
 export type TransferEnd = { failure: string } | Arrived;
 
+/** Whether the profile has any cookies for a site, and any that only one host of it could have set. */
+export interface Cookies {
+  any: boolean;
+  ofHost: boolean;
+}
+
+/** Something that an agent has written, on its way to a site. */
+export interface OwnWords {
+  kind: "address" | "text" | "key" | "upload" | "script";
+  text: string;
+  /** The address itself, or the origin of the frame that gets them. */
+  to: string;
+  sourceId: string;
+  cookies?: Cookies;
+  /** A page that the agent has open links to exactly this address. */
+  linked?: boolean;
+}
+
 export interface TabInfo {
   id: string;
   agent: string;
@@ -215,8 +233,14 @@ export interface BridgeMethods {
     detail?: string,
     sourceId?: string,
   ): void;
-  /** Resolves to whether the owner agreed. */
-  ask(agent: string, id: string, question: Question): Promise<boolean>;
+  ask(agent: string, id: string, question: Question): Promise<Verdict>;
+  /** An agent's tab is about to contact this origin, perhaps for the first time. */
+  meet(origin: string, cookies: Cookies): void;
+  /** An agent's tab has a page or frame of this origin. It is `personal` where the owner has had their hands on it. */
+  visit(agent: string, origin: string, personal: boolean): void;
+  needsConsent(agent: string, words: Omit<OwnWords, "sourceId">): boolean;
+  /** Asks the owner where that is needed. */
+  allowWords(agent: string, words: OwnWords): Promise<Verdict>;
   /** The request that a question was about is gone; `escaped` where Chrome may have sent it. */
   withdraw(id: string, escaped: boolean): void;
   /** One step's values of a stored login, within `ms`. The login is blocked until `loginEnded` follows. */

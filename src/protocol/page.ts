@@ -8,7 +8,15 @@ export const SIGNAL_BINDING = "pikobotSignal";
 export type Signal =
   | { kind: "input" | "inline-frame" | "still-there" }
   | { kind: "saving"; name: string }
-  | { kind: "alert"; text: string };
+  | { kind: "alert"; text: string }
+  | ({ kind: "form" } & FormFacts);
+
+/** What a frame's secret fields hold, the others whose names sound secret, and the charset of a form that is being sent. */
+export interface FormFacts {
+  secrets: string[];
+  plainNames: string[];
+  charset?: string;
+}
 
 /** Exists in the page's world, so nothing that comes through it is trusted. */
 export const NOTICE_BINDING = "pikobotNotice";

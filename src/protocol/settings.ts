@@ -22,8 +22,12 @@ export const settingsSchema = z.strictObject({
   localBridgeMinutes: span(60).describe("Idle time after which a bridge that `mcp browser` started ends"),
   typePasswords: flag(false).describe("Let agents type into password fields"),
   remoteResume: flag(true).describe("Let the server's `mcp resume` lift a pause that came from there"),
+  askBeforeCarrying: z
+    .enum(["unknown-sites", "all", "never"])
+    .default("unknown-sites")
+    .describe("Ask before an agent that has seen your sites writes to: `unknown-sites`, `all` other sites, or `never`"),
   confirmTools: z.array(z.string()).default([]).describe("Tools that always need approval, separated by commas"),
-  confirmSeconds: span(120).describe("How long a question waits for the owner before it counts as denied"),
+  confirmSeconds: span(120).describe("How long a question waits for the owner before it ends unanswered"),
   notifyCommand: z.string().default("").describe("A shell command run on each handoff and question"),
   notifyByDialog: flag(false).describe("On a Mac, notify with a dialog, which macOS cannot hide as it can a banner"),
   cursor: flag(true).describe("Show the agent's cursor in the real tab"),

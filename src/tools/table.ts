@@ -170,8 +170,8 @@ export const TOOLS = {
   mcp_status: tool(
     "core",
     "records",
-    "Pause state, the owner's note and late downloads. waitSeconds (45 at most) waits for them.",
-    { waitSeconds: z.number().min(0).optional() },
+    "Pause state, the owner's note and late downloads. waitSeconds (45 at most) waits for them. sites: ask once, at a job's start, to write to these.",
+    { waitSeconds: z.number().min(0).optional(), sites: z.array(z.string().max(300)).max(50).optional() },
   ),
   mcp_artifact_read: tool(
     "core",

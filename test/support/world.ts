@@ -79,13 +79,22 @@ export const profileFlags = (chrome) => [
 ];
 
 /** The product as it is meant to be used: the owner's Chromium, the extension, a bridge and a connected agent. */
-export async function startWorld({ tools = "core", pair = true, hosts, own = OWN_EXTENSION, ...chromeOptions } = {}) {
+export async function startWorld({
+  tools = "core",
+  pair = true,
+  hosts,
+  carrying = false,
+  own = OWN_EXTENSION,
+  ...chromeOptions
+} = {}) {
   const site = await startSite();
   // With our own extension the bridge is told nothing of Chrome: no program, profile or display.
   let bridge = own && (await makeBridge(["--extension"], { hosts }));
   const extension = own ? (await bridge.owner("extension", "path")).stdout.trim() : undefined;
   const chrome = await startChrome(site.port, { ...chromeOptions, extension });
   bridge ||= await makeBridge(profileFlags(chrome), { env: chrome.env, input: chrome.token, hosts });
+  // Most tests write to sites that nobody has cookies for, and are not about the question that this would raise.
+  if (!carrying) new Root(bridge.root).settings.write({ askBeforeCarrying: "never" });
   await bridge.serve();
   const record = pair && (await bridge.pair(["--tools", tools]));
   const agent = pair && (await bridge.connect());

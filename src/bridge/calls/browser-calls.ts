@@ -6,6 +6,7 @@ import { size } from "../../text.ts";
 import type { Step } from "../../tools/steps.ts";
 import type { ToolCall } from "../../tools/table.ts";
 import { webAddress } from "../../tools/web-address.ts";
+import type { Carrying } from "../carrying/carrying.ts";
 import type { DriverSupervisor } from "../driver/supervisor.ts";
 import type { Uploads } from "../files/uploads.ts";
 import { type Answer, type Caller, type ComposeParts, compose, type Running } from "./compose.ts";
@@ -20,6 +21,7 @@ const CALL_MS = 42_000;
 
 interface Parts extends ComposeParts {
   supervisor: DriverSupervisor;
+  carrying: Carrying;
   uploads: Uploads;
   toolApprovals: ToolApprovals;
 }
@@ -107,6 +109,11 @@ export class BrowserCalls {
     try {
       if (report.url !== undefined || !report.error) store.notePage(agent, report.url);
       store.noteUse(agent, report.nextRef);
+      this.parts.carrying.noteResult(
+        agent,
+        report.error?.code === "site-denied" ? undefined : report.url,
+        report.page.join("\n"),
+      );
     } catch (error) {
       return { ...report, page: [], error: errorOf(error) };
     }

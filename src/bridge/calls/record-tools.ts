@@ -4,8 +4,9 @@ import { pauseOf } from "../../policy/pause.ts";
 import { listReceipts } from "../../protocol/connector.ts";
 import { fence, type ToolResult, textResult } from "../../protocol/result.ts";
 import { maskKnown } from "../../redact/mask.ts";
-import type { BrowserTool, ToolCall, ToolName } from "../../tools/table.ts";
+import type { Arguments, BrowserTool, ToolCall, ToolName } from "../../tools/table.ts";
 import { deferred, within } from "../../waiting.ts";
+import type { Carrying } from "../carrying/carrying.ts";
 import type { Approvals } from "../owner/approvals.ts";
 import type { HandoffParts } from "../owner/handoff.ts";
 import { handOff } from "../owner/handoff.ts";
@@ -17,6 +18,7 @@ const LONGEST_WAIT_S = 45;
 
 export interface RecordToolParts extends ComposeParts, HandoffParts {
   approvals: Approvals;
+  carrying: Carrying;
   journal: Journal;
   stopping: AbortSignal;
 }
@@ -24,11 +26,12 @@ export interface RecordToolParts extends ComposeParts, HandoffParts {
 async function status(
   parts: RecordToolParts,
   caller: Caller,
-  waitSeconds: number,
+  { waitSeconds = 0, sites }: Arguments<"mcp_status">,
   cancelled: AbortSignal,
 ): Promise<ToolResult> {
   const { store, inbox, approvals } = parts;
   const { agent } = caller;
+  const named = sites && parts.carrying.askAhead(agent, sites);
   const questions = () => approvals.list().filter((approval) => approval.agent === agent).length;
   const asked = questions();
   const awaited = () => pauseOf(store.pauses, agent) || inbox.pending(agent).length || (asked && questions() >= asked);
@@ -45,6 +48,7 @@ async function status(
   if (cancelled.aborted) throw new BridgeError("cancelled", "The wait was cancelled.");
   const pause = pauseOf(store.pauses, agent);
   const notes = [pause ? `paused: ${pause.reason}. Wait with waitSeconds.` : "Running."];
+  if (named?.length === 0) notes.push("Those sites need no question.");
   if (questions()) notes.push(`${questions()} question(s) are waiting for the owner.`);
   return compose(parts, caller, { outcome: "done", notes, page: [] }, true);
 }
@@ -65,7 +69,7 @@ export async function runRecordTool(
         `paused: the desktop notifies the owner; tell them too if you can. Wait with mcp_status {waitSeconds: 45}.\nsourceId ${sourceId}`,
       );
     case "mcp_status":
-      return status(parts, caller, call.args.waitSeconds ?? 0, cancelled);
+      return status(parts, caller, call.args, cancelled);
     case "receipts_list":
       return textResult(sourceId, listReceipts(parts.journal.recent(agent, parts.store.activeGrant(agent)?.created)));
     case "mcp_artifact_read": {
@@ -76,6 +80,7 @@ export async function runRecordTool(
       if (nextOffset === null && !call.args.fromOffset && !call.args.page) parts.cache.noteFetched(artifact);
       // A document is compressed, so the cache's search for the bridge's credentials did not see into it.
       const text = maskKnown(excerpt.text, parts.store.secrets());
+      parts.carrying.noteResult(agent, artifact.info.page, text);
       const lines = [fence(text), ...remarks, `nextOffset: ${nextOffset}`, `sourceId ${sourceId}`];
       const result = textResult(sourceId, lines.join("\n"));
       Object.assign(result._meta.pikobot, { text, nextOffset });

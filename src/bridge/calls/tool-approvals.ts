@@ -3,7 +3,7 @@ import { maskCards } from "../../redact/mask.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import { oneLine } from "../../text.ts";
 import type { ToolCall } from "../../tools/table.ts";
-import { LATE, Queue, within } from "../../waiting.ts";
+import { Queue, within } from "../../waiting.ts";
 import type { Approvals } from "../owner/approvals.ts";
 import type { Store } from "../state/store.ts";
 import type { Caller } from "./compose.ts";
@@ -48,12 +48,12 @@ export class ToolApprovals {
       Math.min(APPROVAL_MS, deadline - performance.now() - 10_000),
       approvals.ask(agent, sourceId, { kind: "tool", tool, fields }),
     );
-    if (answer === true) return;
+    if (answer === "approved") return;
     approvals.withdraw((key) => key === sourceId);
     checkWanted(store, agent);
     throw new BridgeError(
       "approval-needed",
-      `The owner ${answer === LATE ? "has not approved" : "did not approve"} this use of ${tool}.`,
+      `The owner ${answer === "denied" ? "did not approve" : "has not approved"} this use of ${tool}.`,
       "Ask them before trying again.",
     );
   }

@@ -1,5 +1,6 @@
 import type { BridgeMethods } from "../../protocol/driver.ts";
 import type { ScreenFrame } from "../../protocol/screen.ts";
+import type { Carrying } from "../carrying/carrying.ts";
 import type { Inbox } from "../files/inbox.ts";
 import type { Approvals } from "../owner/approvals.ts";
 import type { SignIns } from "../owner/logins/sign-ins.ts";
@@ -11,6 +12,7 @@ interface Parts {
   store: Store;
   inbox: Inbox;
   approvals: Approvals;
+  carrying: Carrying;
   signIns: SignIns;
   handOff: BridgeMethods["handOff"];
   show(frame: ScreenFrame): void;
@@ -19,10 +21,18 @@ interface Parts {
 /** What the driver may ask of the bridge, apart from what concerns its own life. */
 export type DriverRequests = Omit<BridgeMethods, "ready" | "state" | "disconnected">;
 
-export function driverRequests({ store, inbox, approvals, signIns, handOff, show }: Parts): DriverRequests {
+export function driverRequests({ store, inbox, approvals, carrying, signIns, handOff, show }: Parts): DriverRequests {
   const records = new PageRecords(store);
   return {
-    record: (...line) => records.write(...line),
+    record: (...line) => {
+      const [agent, event, url] = line;
+      records.write(...line);
+      if (event === "takeover") carrying.visit(agent, url, true);
+    },
+    meet: (origin, cookies) => carrying.meet(origin, cookies),
+    visit: (...page) => carrying.visit(...page),
+    needsConsent: (agent, words) => carrying.needsConsent(agent, words),
+    allowWords: (agent, words) => carrying.allow(agent, words),
     ask: (agent, id, question) => approvals.ask(agent, id, question),
     withdraw: (id, escaped) => approvals.withdraw((key) => key === id, escaped),
     loginValues: (request, ms) => signIns.values(request, ms),

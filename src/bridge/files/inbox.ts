@@ -1,3 +1,4 @@
+import fs from "node:fs/promises";
 import path from "node:path";
 import { type Artifact, type ArtifactCache, CacheFull } from "../../artifacts/cache.ts";
 import { messageOf } from "../../errors.ts";
@@ -29,12 +30,13 @@ export interface Item {
 
 export type Addressed = Pick<Item, "session" | "sourceId">;
 
+const ANNOUNCED_BYTES = 1024 * 1024;
 const ITEMS_PER_AGENT = 300;
 const FULL =
   "A download was refused, because the cache is full of files that exist nowhere else. Save or delete some in the console, or raise maxCacheBytes or maxArtifacts.";
 
 /** Files that are on their way, and whatever has arrived since an agent's last result. */
-export class Inbox extends Emitter<{ full: [agent: string, reason: string] }> {
+export class Inbox extends Emitter<{ full: [agent: string, reason: string]; text: [agent: string, text: string] }> {
   readonly changes = new Changes();
   private readonly moving = new Map<string, Transfer & { bytes: number }>();
   private items: Item[] = [];
@@ -98,6 +100,7 @@ export class Inbox extends Emitter<{ full: [agent: string, reason: string] }> {
         note: end.remark,
         artifact: await this.cache.admit(path.join(this.staging, id), { ...transfer, onlyCopy }),
       };
+      await this.announceText(item);
     } catch (error) {
       remove(path.join(this.staging, id));
       if (error instanceof CacheFull) {
@@ -114,6 +117,12 @@ export class Inbox extends Emitter<{ full: [agent: string, reason: string] }> {
     }
     this.moving.delete(id);
     this.add(item);
+  }
+
+  /** A table or a page that is saved as a file has links in it too. */
+  private async announceText({ agent, artifact }: Item): Promise<void> {
+    if (!artifact?.info.mime.startsWith("text/") || artifact.info.bytes > ANNOUNCED_BYTES) return;
+    this.emit("text", agent, await fs.readFile(artifact.path, "utf8").catch(() => ""));
   }
 
   /** The driver has gone, and its transfers with it. */

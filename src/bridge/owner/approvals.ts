@@ -4,7 +4,9 @@ import { Emitter } from "../../events.ts";
 import { likenessKey, rememberedAnswer } from "../../policy/answers.ts";
 import { judge, mayVisit, onceKey } from "../../policy/sites.ts";
 import type { Approval, OwnerQuestion } from "../../protocol/owner.ts";
-import { isBackground, wishOf } from "../../protocol/question-text.ts";
+import { answersFor, isBackground, wishOf } from "../../protocol/question-text.ts";
+import type { Verdict, WordsQuestion } from "../../protocol/questions.ts";
+import type { RememberedAnswer } from "../../protocol/rules.ts";
 import { maskKnown } from "../../redact/mask.ts";
 import { oneLine } from "../../text.ts";
 import { type Deferred, deferred } from "../../waiting.ts";
@@ -15,12 +17,16 @@ import type { Store } from "../state/store.ts";
 import type { Notifier } from "./notifier.ts";
 import { rememberAnswer, saveRule } from "./site-rules.ts";
 
+type Ending = Exclude<Verdict, "approved" | "denied">;
+
 /** `code` is what the owner typed in answer to a question for one. */
 export interface Reply {
   approved: boolean;
   code?: string;
   /** The refusal is the owner's own, and the question did not just end. */
   answered?: boolean;
+  /** How it ended, where the owner did not answer. */
+  ending?: Ending;
 }
 
 interface Open {
@@ -41,10 +47,12 @@ interface Parts {
 
 /** An agent's open questions. What pages do by themselves has a share of its own, and so displaces nothing. */
 const MOST_OPEN = { real: 20, background: 5 };
+const ENDINGS: Ending[] = ["expired", "paused"];
 
 /** Equal for questions that one answer settles. Each request is its own, since two equal payments are two. */
 function topicOf(question: OwnerQuestion): string | undefined {
   if (question.kind === "site") return onceKey(question.site, question.private);
+  if (question.kind === "words") return JSON.stringify([question.consents, question.fields]);
   return question.kind === "socket" ? likenessKey(question.like) : undefined;
 }
 
@@ -55,7 +63,7 @@ function lineOf(approval: Approval, outcome: string, by?: "owner"): AuditLine {
 }
 
 /** The questions that are waiting for the owner. No answer means no. */
-export class Approvals extends Emitter<{ closed: [id: string] }> {
+export class Approvals extends Emitter<{ closed: [id: string]; approved: [approval: Approval] }> {
   warnings: string[] = [];
   private open: Open[] = [];
 
@@ -68,8 +76,9 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     return this.open.map(({ approval }) => approval).sort((a, b) => Number(isBackground(a)) - Number(isBackground(b)));
   }
 
-  async ask(agent: string, key: string, question: OwnerQuestion): Promise<boolean> {
-    return (await this.askFor(agent, key, question)).approved;
+  async ask(agent: string, key: string, question: OwnerQuestion): Promise<Verdict> {
+    const { approved, ending = "denied" } = await this.askFor(agent, key, question);
+    return approved ? "approved" : ending;
   }
 
   async askFor(agent: string, key: string, question: OwnerQuestion): Promise<Reply> {
@@ -80,7 +89,7 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     if (same?.keys.add(key)) return same.reply.promise;
     const background = isBackground(question);
     const rivals = own.filter(({ approval }) => isBackground(approval) === background);
-    if (rivals.length >= MOST_OPEN[background ? "background" : "real"]) return { approved: false };
+    if (rivals.length >= MOST_OPEN[background ? "background" : "real"]) return { approved: false, ending: "crowded" };
 
     const [now, ms] = [Date.now(), store.settings.confirmSeconds * 1000];
     const times = { since: new Date(now).toISOString(), expires: new Date(now + ms).toISOString() };
@@ -95,7 +104,7 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
   }
 
   /** `via` names the way by which the answer came, for the audit. */
-  async answer(id: string, { approved, code }: Reply, always = false, via = ""): Promise<void> {
+  async answer(id: string, { approved, code }: Reply, always: boolean | "read" = false, via = ""): Promise<void> {
     const entry = this.open.find(({ approval }) => approval.id === id.trim().toLowerCase());
     if (!entry)
       throw new BridgeError(
@@ -106,9 +115,10 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     const { approval } = entry;
     if (approved && approval.kind === "code" && !/^[\w-]{3,32}$/.test(code ?? ""))
       throw misuse("That question needs the code: 3 to 32 letters or digits.", "Type it as the site sent it.");
-    if (always) this.remember(approval, approved);
+    if (always) this.remember(approval, !approved ? "drop" : always === "read" ? always : "allow");
     const outcome = [approved ? "approved" : "denied", always && "always", via].filter(Boolean).join(" ");
     await (approved ? this.approve(entry, outcome, code) : this.refuse(entry, outcome, "owner"));
+    if (approval.kind === "words") await this.followConsent(approval, approved);
     if (always) await this.followRules();
   }
 
@@ -117,7 +127,9 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     const { rules } = this.parts.store;
     const settled = (approval: Approval): boolean | undefined => {
       if ("like" in approval)
-        return { allow: true, drop: false, none: undefined }[rememberedAnswer(rules, approval.like) ?? "none"];
+        return { allow: true, read: true, drop: false, none: undefined }[
+          rememberedAnswer(rules, approval.like) ?? "none"
+        ];
       if (approval.kind !== "site") return undefined;
       const verdict = judge({ ...rules, once: [], ownPorts: [] }, { readOnly: false, sites: [] }, approval.url);
       return verdict.why === "rule" ? mayVisit(verdict) : undefined;
@@ -130,13 +142,19 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
   }
 
   /** What was asked about has gone. Where it `escaped`, Chrome may have sent it, and everyone is told. */
-  withdraw(which: (key: string, approval: Approval) => boolean, escaped = false): void {
+  withdraw(which: (key: string, approval: Approval) => boolean, escaped = false, ending: Ending = "void"): void {
     for (const entry of this.open) {
       const { approval, keys } = entry;
       for (const key of keys) if (which(key, approval)) keys.delete(key);
       if (keys.size) continue;
       const lost = escaped && approval.kind === "request" && approval.mayEscape;
-      this.refuse(entry, lost ? "uncertain" : "void");
+      this.refuse(entry, lost ? "uncertain" : ending);
+      // Nothing else of a pause reaches the agent.
+      if (ending === "paused" && approval.kind === "request" && !isBackground(approval))
+        this.parts.inbox.add({
+          agent: approval.agent,
+          note: `A ${approval.method} request to ${approval.site} that a call of yours set off was waiting for the owner at the pause, so it was not sent.`,
+        });
       if (!lost) continue;
       const reason = `Chrome's debugger detached while a ${approval.method} request to ${approval.site} was held, so it may have been sent without approval.`;
       this.warnings = [...this.warnings.slice(-4), `${reason} Check that site.`];
@@ -154,11 +172,31 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     return JSON.parse(JSON.stringify(question), mask);
   }
 
-  private remember(approval: Approval, approved: boolean): void {
+  private remember(approval: Approval, answer: RememberedAnswer["answer"]): void {
     const { store } = this.parts;
-    if (approval.kind === "site") saveRule(store, approval.site, approved ? (approval.inherits ?? "allow") : "deny");
-    else if ("like" in approval) rememberAnswer(store, { ...approval.like, answer: approved ? "allow" : "drop" });
-    else throw misuse("That question cannot be answered for good.", "Answer it without --always.");
+    if (answer === "read" && !("like" in approval && approval.like.persisted))
+      throw misuse("Only a persisted GraphQL query can be marked as a read.", "Answer it without --read.");
+    if (approval.kind === "site")
+      return void saveRule(store, approval.site, answer === "allow" ? (approval.inherits ?? "allow") : "deny");
+    const answers = answersFor(approval, answer);
+    if (!answers.length) throw misuse("That question cannot be answered for good.", "Answer it without --always.");
+    for (const one of answers) rememberAnswer(store, one);
+  }
+
+  /** An answer about words also settles the agent's other questions about the same sites, and tells it so. */
+  private async followConsent(
+    { agent, site, url, consents }: Approval & WordsQuestion,
+    approved: boolean,
+  ): Promise<void> {
+    const given = consents.map(likenessKey);
+    for (const entry of this.open) {
+      const { approval } = entry;
+      if (approval.kind !== "words" || approval.agent !== agent) continue;
+      if (!approval.consents.every((like) => given.includes(likenessKey(like)))) continue;
+      await (approved ? this.approve(entry, "approved") : this.refuse(entry, "denied", "owner"));
+    }
+    if (!url)
+      this.parts.inbox.add({ agent, note: `The owner ${approved ? "approved" : "refused"} writing to ${site}.` });
   }
 
   private async approve(entry: Open, outcome: string, code?: string): Promise<void> {
@@ -171,6 +209,8 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
       throw notStored(error);
     }
     this.close(entry);
+    // An answer for good is stored with the rules, and ends when it is forgotten there.
+    if (!outcome.includes("always")) this.emit("approved", approval);
     if (approval.kind === "site" && !outcome.includes("always")) {
       store.once.add(onceKey(approval.site, approval.private));
       store.changes.notify();
@@ -183,7 +223,8 @@ export class Approvals extends Emitter<{ closed: [id: string] }> {
     if (!this.open.includes(entry)) return;
     this.close(entry);
     this.parts.store.recordRestriction(lineOf(entry.approval, outcome, by));
-    entry.reply.resolve({ approved: false, answered: by === "owner" });
+    const ending = by ? undefined : (ENDINGS.find((one) => one === outcome) ?? "void");
+    entry.reply.resolve({ approved: false, answered: by === "owner", ending });
   }
 
   private close(entry: Open): void {

@@ -9,6 +9,8 @@ import type { NewPhone, PhoneInvitation } from "../../protocol/phone.ts";
 import type { RememberedAnswer, Rule, SiteRules } from "../../protocol/rules.ts";
 import { oneLine } from "../../text.ts";
 import { TOOL_SETS, type ToolSet } from "../../tools/table.ts";
+import type { Carrying } from "../carrying/carrying.ts";
+import { forgetSite } from "../carrying/forgetting.ts";
 import type { DriverSupervisor } from "../driver/supervisor.ts";
 import { installExtension } from "../extension/install.ts";
 import type { ExtensionServer } from "../extension/server.ts";
@@ -32,6 +34,7 @@ import { forgetAnswer, rememberAnswer, saveDefault, saveRule, sitesView } from "
 export interface RunningBridge {
   supervisor: DriverSupervisor;
   approvals: Approvals;
+  carrying: Carrying;
   inbox: Inbox;
   notifier: Notifier;
   phone: Phone;
@@ -200,7 +203,7 @@ export class OwnerCommands {
   }
 
   async changeRule(typed: string, rule: Rule | "forget"): Promise<RuleChange> {
-    const change = saveRule(this.store, typed, rule);
+    const change = saveRule(this.store, typed, rule, (site) => forgetSite(this.store, site, this.bridge?.carrying));
     await this.settled();
     await this.bridge?.approvals.followRules();
     return change;
@@ -227,7 +230,7 @@ export class OwnerCommands {
     return this.bridge?.approvals.list() ?? [];
   }
 
-  async answer(id: string, approved: boolean, always = false, code?: string): Promise<void> {
+  async answer(id: string, approved: boolean, always: boolean | "read" = false, code?: string): Promise<void> {
     await this.running().approvals.answer(id, { approved, code: code?.replace(/\s/g, "") }, always);
   }
 

@@ -67,5 +67,7 @@ export function parseSetting(typedName: string, typed?: string): { name: string;
 export function restricts(name: string, before: Settings, chosen: Record<string, unknown>): boolean {
   const after = settingsSchema.parse(chosen);
   if (name === "confirmTools") return before.confirmTools.every((tool) => after.confirmTools.includes(tool));
+  const strictness = ({ askBeforeCarrying }: Settings) => ["never", "unknown-sites", "all"].indexOf(askBeforeCarrying);
+  if (name === "askBeforeCarrying") return strictness(after) >= strictness(before);
   return (name === "typePasswords" || name === "remoteResume") && !after[name];
 }

@@ -24,15 +24,27 @@ export function sitesView({ rules: { answers, ...rules }, once }: Store): SitesV
   };
 }
 
-/** Sets or forgets a rule. Either ends an allowance until restart. */
-export function saveRule(store: Store, typed: string, rule: Rule | "forget"): RuleChange {
+/** Sets or forgets a rule. Either ends an allowance until restart. Without a rule to forget, `disown` is tried. */
+export function saveRule(
+  store: Store,
+  typed: string,
+  rule: Rule | "forget",
+  disown?: (site: string) => boolean,
+): RuleChange {
   const pattern = canonicalPattern(typed);
   const before = store.rules;
   const replaced = before.rules.find((other) => other.pattern === pattern)?.rule;
   const others = before.rules.filter((other) => other.pattern !== pattern);
   const onceKeys = [true, false].map((isPrivate) => onceKey(pattern, isPrivate)).filter((key) => store.once.has(key));
-  if (rule === "forget" && !replaced && !onceKeys.length)
-    throw new BridgeError("no-rule", `There is no rule for ${pattern}.`, LIST);
+  if (rule === "forget" && !replaced && !onceKeys.length) {
+    if (!disown?.(pattern)) throw new BridgeError("no-rule", `There is no rule for ${pattern}.`, LIST);
+    store.recordRestriction(lineOf(`forget ${pattern}, which is unknown now`));
+    return {
+      pattern,
+      loosens: false,
+      meaning: ["It counts as unknown, so agents write to it only with your consent."],
+    };
+  }
   const after = { ...before, rules: rule === "forget" ? others : [...others, { pattern, rule }] };
   const loosens = isLooser(ruleInForce(after, pattern), ruleInForce(before, pattern));
   const detail = `${rule} ${pattern}${replaced ? `, which was ${replaced}` : ""}`;
@@ -65,7 +77,7 @@ export function forgetAnswer(store: Store, id: string): RememberedAnswer {
   const others = answers.filter((answer) => answer !== found);
   store.saveRules(
     { ...rules, ...(others.length && { answers: others }) },
-    { line: lineOf(`forget always ${found.answer} ${describeLikeness(found)}`), restricts: found.answer === "allow" },
+    { line: lineOf(`forget always ${found.answer} ${describeLikeness(found)}`), restricts: found.answer !== "drop" },
   );
   return found;
 }

@@ -1,11 +1,20 @@
 import { BridgeError } from "../../errors.ts";
 import type { Approval } from "../../protocol/owner.ts";
-import { describeLikeness, remarksOn, spelledOut, wishOf } from "../../protocol/question-text.ts";
+import {
+  answersFor,
+  coverageOf,
+  describeLikeness,
+  remarksOn,
+  spelledOut,
+  wishOf,
+} from "../../protocol/question-text.ts";
 import type { Fields } from "../../protocol/questions.ts";
 import { oneLine } from "../../text.ts";
 import type { Invocation, Run } from "../spec.ts";
 import { print, printJson, readSecret, say } from "../terminal.ts";
 import { asOwner, restrictAsOwner } from "./as-owner.ts";
+
+const FROM_NOW_ON = { allow: "allowed", drop: "dropped", read: "a read" };
 
 const fieldLines = (fields: Fields): string[] =>
   fields.map(([name, value]) => `    ${spelledOut(name)}: ${spelledOut(value)}`);
@@ -16,13 +25,18 @@ function describe(approval: Approval, whole: boolean): string {
   const seconds = Math.max(0, Math.round((Date.parse(expires) - Date.now()) / 1000));
   return [
     oneLine(`${id} ${agent} asks to ${wishOf(approval)} (${seconds} s left)`),
-    ...("url" in approval ? [`  ${"method" in approval ? `${approval.method} ` : ""}${spelledOut(approval.url)}`] : []),
+    ...("url" in approval && approval.url
+      ? [`  ${"method" in approval ? `${approval.method} ` : ""}${spelledOut(approval.url)}`]
+      : []),
     ...fieldLines("fields" in approval ? approval.fields : []),
     ...(whole || !more.length
       ? fieldLines(more)
       : [`    and ${more.length} more: browser-bridge approvals show ${id}`]),
     ...remarksOn(approval).map((remark) => `  ${oneLine(remark)}`),
-    ...("like" in approval ? [`  --always would answer for: ${oneLine(describeLikeness(approval.like))}`] : []),
+    ...(coverageOf(approval) ? [`  --always would answer for: ${oneLine(coverageOf(approval))}`] : []),
+    ...("like" in approval && approval.like.persisted
+      ? ["  --read would mark this query as one that only reads."]
+      : []),
   ].join("\n");
 }
 
@@ -50,15 +64,17 @@ export async function show({ args: [id = ""], options }: Invocation): Promise<vo
 
 export const answer =
   (approve: boolean): Run =>
-  async ({ args: [id = ""], options }: Invocation<{ always?: boolean; codeStdin?: boolean }>) => {
-    const { always = false, codeStdin } = options;
+  async ({ args: [id = ""], options }: Invocation<{ always?: boolean; read?: boolean; codeStdin?: boolean }>) => {
+    const { codeStdin, read } = options;
+    const always = read ? "read" : (options.always ?? false);
     const approval = named(await open(options), id);
     const wantsCode = approve && approval?.kind === "code";
     const code = wantsCode ? await readSecret(codeStdin, "The code that the site sent you", "--code-stdin") : undefined;
     await restrictAsOwner(options, (owner) => owner.answer(id, approve, always, code));
     say(approve ? "Approved." : "Denied.");
-    if (always && approval && "like" in approval)
-      say(oneLine(`From now on this is always ${approve ? "allowed" : "dropped"}: ${describeLikeness(approval.like)}`));
+    const stored = always && approval ? answersFor(approval, read ? "read" : approve ? "allow" : "drop") : [];
+    for (const one of stored)
+      say(oneLine(`From now on this is always ${FROM_NOW_ON[one.answer]}: ${describeLikeness(one)}`));
   };
 
 export async function forget({ args: [id = ""], options }: Invocation): Promise<void> {

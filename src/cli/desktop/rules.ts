@@ -1,4 +1,4 @@
-import { describeLikeness } from "../../protocol/question-text.ts";
+import { describeAnswer, spelledOut } from "../../protocol/question-text.ts";
 import { type Rule, SITE_DEFAULTS } from "../../protocol/rules.ts";
 import type { Invocation, Run } from "../spec.ts";
 import { print, printJson, say, table } from "../terminal.ts";
@@ -30,7 +30,7 @@ export async function listSites({ options }: Invocation): Promise<void> {
     ]),
   );
   if (!answers.length) return;
-  print(`\n${table(answers.map((one) => [one.id, `always ${one.answer}`, describeLikeness(one)]))}`);
+  print(`\n${table(answers.map((one) => [one.id, `always ${one.answer}`, spelledOut(describeAnswer(one))]))}`);
   say("To be asked again about one of those: browser-bridge approvals forget ID");
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Approval } from "../../protocol/owner.ts";
-import { describeLikeness, remarksOn, spelledOut, wishOf } from "../../protocol/question-text.ts";
+import { coverageOf, remarksOn, spelledOut, wishOf } from "../../protocol/question-text.ts";
 import type { Fields } from "../../protocol/questions.ts";
 import { post } from "./api.ts";
 import { Form, useOnce } from "./controls.tsx";
@@ -17,8 +17,9 @@ const FieldList = ({ fields }: { fields: Fields }): JSX.Element => (
 
 function Answers({ approval }: { approval: Approval }): JSX.Element {
   const { id, kind } = approval;
+  const [covers, readOnly] = [coverageOf(approval), approval.kind === "request" && approval.readOnly];
   const [busy, once] = useOnce();
-  const button = (words: string, approve: boolean, always = false) => (
+  const button = (words: string, approve: boolean, always: boolean | "read" = false) => (
     <button
       type="button"
       class={approve && !always ? "primary" : ""}
@@ -42,8 +43,9 @@ function Answers({ approval }: { approval: Approval }): JSX.Element {
     <div class="actions">
       {button(kind === "site" ? "Allow until restart" : "Approve", true)}
       {button("Deny", false)}
-      {(kind === "site" || "like" in approval) && button("Always allow", true, true)}
-      {"like" in approval && button("Always drop", false, true)}
+      {(kind === "site" || (covers && !readOnly)) && button("Always allow", true, true)}
+      {"like" in approval && approval.like.persisted && button("It only reads", true, "read")}
+      {covers && button("Always drop", false, true)}
     </div>
   );
 }
@@ -58,7 +60,7 @@ export function Question({ approval, locked }: { approval: Approval; locked: boo
         </h2>
         <Deadline expires={approval.expires} />
       </div>
-      {"url" in approval && (
+      {"url" in approval && approval.url && (
         <p class="address">
           {"method" in approval && <b>{approval.method} </b>}
           {spelledOut(approval.url)}
@@ -79,7 +81,7 @@ export function Question({ approval, locked }: { approval: Approval; locked: boo
       <fieldset disabled={locked}>
         <Answers approval={approval} />
       </fieldset>
-      {"like" in approval && <small>“Always” answers for {spelledOut(describeLikeness(approval.like))}</small>}
+      {coverageOf(approval) && <small>“Always” answers for {spelledOut(coverageOf(approval))}</small>}
     </section>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { RuleChange } from "../../protocol/owner.ts";
-import { describeLikeness, spelledOut } from "../../protocol/question-text.ts";
+import { describeAnswer, describeLikeness, spelledOut } from "../../protocol/question-text.ts";
 import type { RememberedAnswer } from "../../protocol/rules.ts";
 import { post, toast } from "./api.ts";
 import { Action, Choice, Form, options, Panel, type ViewProps } from "./controls.tsx";
@@ -38,7 +38,7 @@ function Answers({ state }: ViewProps): JSX.Element {
       <ul class="rows">
         {state.sites.answers?.map(({ id, answer, ...like }) => (
           <li key={id}>
-            <span class="grow">{spelledOut(describeLikeness(like))}</span>
+            <span class="grow">{spelledOut(describeAnswer({ ...like, answer }))}</span>
             <span class={`badge ${answer === "drop" ? "bad" : ""}`}>always {answer}</span>
             <Action label={`Forget ${describeLikeness(like)}`} run={() => forgetAnswer(id)}>
               Forget

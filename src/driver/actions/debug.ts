@@ -7,6 +7,7 @@ import type { CallContext } from "../calls/call-context.ts";
 import { PageRefusal } from "../tabs/document.ts";
 import { addressOf } from "../view/render.ts";
 import type { Acted } from "./acted.ts";
+import { permitWords } from "./own-words.ts";
 
 const LEVELS = ["error", "warning", "info", "debug"];
 const LINES_SHOWN = 50;
@@ -62,6 +63,7 @@ export async function evaluate(call: CallContext, args: Arguments<"browser_evalu
   // A blank page that the extension opened has the extension's origin, and with it the extension's storage.
   if (!siteUrl(call.tab.frames.siteOf(doc.frame)) || doc.frame.main?.context.origin.startsWith("chrome"))
     throw new BridgeError("site-denied", "Scripts run only on a website's page.", "Navigate to one first.");
+  await permitWords(call, doc.frame);
   const { session } = doc;
   const executionContextId = doc.frame.main?.context.id;
   const node = element && (await call.ask(doc.node(element.id)));

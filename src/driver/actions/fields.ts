@@ -9,9 +9,15 @@ import { choose, typeAndChoose } from "./dropdown.ts";
 import { approach, checkEditable, type FieldTarget, inspect } from "./field.ts";
 import { sendKey } from "./keys.ts";
 import { clickInPassing } from "./missed-click.ts";
+import { permitWords } from "./own-words.ts";
 import { checkTyped, focusedField, replaceWords, setText, typeAtCaret } from "./typing.ts";
 
 const TAKES_TEXT = /^(text|rich|editor|terminal|keys)$/;
+
+/** To tick a box or choose from a list is to click. Any other field is typed into. */
+async function permitTyping(call: CallContext, { doc, kind, password }: FieldTarget): Promise<void> {
+  if (kind !== "toggle" && kind !== "select") await permitWords(call, doc.frame, { secret: password });
+}
 
 async function toggle(call: CallContext, field: FieldTarget, value: string): Promise<void> {
   const wanted = /^(true|yes|on|checked|1)$/i.test(value.trim());
@@ -69,6 +75,7 @@ export async function type(
 ): Promise<Acted> {
   const field = await (target === undefined ? fieldAtCaret(call, slowly) : inspect(call, await call.resolve(target)));
   checkEditable(field);
+  await permitTyping(call, field);
   return shownEvenIfLost(
     () => field,
     async () => {
@@ -109,6 +116,7 @@ async function nextField(call: CallContext, target: Target, index: number): Prom
     return (await lookFor(call, enabled, Boolean, { doc: target.doc })).seen ?? Promise.reject(error);
   });
   checkEditable(field, `Field ${index + 1}`);
+  await permitTyping(call, field);
   return field;
 }
 
@@ -166,6 +174,7 @@ export async function selectOption(
   { target, values }: Arguments<"browser_select_option">,
 ): Promise<Acted> {
   const field = await inspect(call, await call.resolve(target));
+  await permitTyping(call, field);
   await choose(call, field, values);
   return { showing: "changes", doc: field.doc };
 }

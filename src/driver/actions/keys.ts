@@ -6,6 +6,7 @@ import { drawn } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
 import { movedOn } from "./afterwards.ts";
 import { receiverOf } from "./aiming.ts";
+import { permitWords } from "./own-words.ts";
 import { permitUse } from "./permit.ts";
 import { clipboardRefusal } from "./pointer.ts";
 
@@ -58,6 +59,7 @@ export async function sendKeys(call: CallContext, text: string, tabs = false): P
       if (secret) call.noteSecretFocus();
       call.checkWritable(doc.frame);
       checkPassword(call, password);
+      await permitWords(call, doc.frame, { secret });
     }
     const keys = tabs && run === "\t" ? undefined : keysOf(run);
     await (keys ? call.send((over) => typeKeys(call.tab.session, keys, over), TYPING_MS) : sendKey(call, "Tab"));
@@ -80,6 +82,7 @@ export async function pressKey(call: CallContext, { key }: Arguments<"browser_pr
     // With no control in focus, or with a modifier, a key is one of the site's shortcuts.
     await (id === undefined || shortcut || !control ? call.checkWritable(doc.frame) : permitUse(call, { doc, id }));
   checkPassword(call, password && !/^(Tab|Escape|Enter)$/.test(chord.key));
+  if (!SCROLLING_KEYS.test(chord.key) && chord.key !== "Enter") await permitWords(call, doc.frame, { secret });
   call.facts.action = `Press · ${chord.key.length > 1 || shortcut ? key.slice(0, 40) : "a key"}`;
   await call.send(() => press(call.tab.session, chord));
   return { showing: "changes", doc };

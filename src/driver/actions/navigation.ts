@@ -11,6 +11,7 @@ import { titleOf } from "../tabs/title.ts";
 import { addressOf } from "../view/render.ts";
 import { READ_MS, RESERVE_MS } from "../wait/durations.ts";
 import type { Acted } from "./acted.ts";
+import { permitAddress, permitWords } from "./own-words.ts";
 
 async function checkFree(call: CallContext): Promise<void> {
   const { tab } = call;
@@ -23,6 +24,7 @@ async function checkFree(call: CallContext): Promise<void> {
 export async function navigate(call: CallContext, { url }: Arguments<"browser_navigate">): Promise<Acted> {
   const { tab } = call;
   await checkFree(call);
+  await permitAddress(call, url);
   await admit(tab, url);
   let failure: string | undefined;
   tab.navigation.reset(url);
@@ -68,6 +70,8 @@ export async function handleDialog(
     tab.checkVisitable();
     call.checkWritable();
   }
+  if (accept && promptText)
+    await permitWords(call, [...tab.frames.all.values()].find(({ url }) => url === dialog.url) ?? tab.frames.top);
   if (dialog.type === "beforeunload" && !accept) tab.navigation.abandon();
   await call.send(() => tab.dialogs.answer(accept, promptText));
   return { showing: "changes" };

@@ -1,16 +1,16 @@
 import { BridgeError } from "../../errors.ts";
 import { rememberedAnswer } from "../../policy/answers.ts";
 import { siteUrl } from "../../policy/sites.ts";
-import type { Question } from "../../protocol/questions.ts";
+import type { Question, Verdict } from "../../protocol/questions.ts";
 import type { Likeness } from "../../protocol/rules.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
-import { type Answer, askOwner } from "../network/owner-question.ts";
+import { askOwner } from "../network/owner-question.ts";
 import type { Doc } from "../tabs/document.ts";
 import { ASK_MS } from "../wait/durations.ts";
 
 interface Permit {
-  asked: Promise<Answer>;
+  asked: Promise<Verdict>;
   /** An approval is good for one call. */
   usedBy?: CallContext;
 }
@@ -59,5 +59,7 @@ export async function permitUse(call: CallContext, { doc, id }: Target): Promise
       "Wait with mcp_status {waitSeconds: 45}, then try again.",
     );
   permit.usedBy = call;
-  if (answer !== "approved") throw denied;
+  if (answer === "denied") throw denied;
+  if (answer !== "approved")
+    throw refusal(site, "the owner did not answer about that control", "Try again when they are there.");
 }

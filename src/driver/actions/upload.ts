@@ -7,6 +7,7 @@ import { MOMENT_MS } from "../wait/durations.ts";
 import { wait } from "../wait/wait.ts";
 import type { Acted } from "./acted.ts";
 import { clickInPassing } from "./missed-click.ts";
+import { permitWords } from "./own-words.ts";
 
 async function load(call: CallContext, doc: Doc): Promise<void> {
   await call.ask(doc.call("startUpload"));
@@ -28,6 +29,7 @@ async function answerChooser(call: CallContext): Promise<void> {
     throw new BridgeError("no-chooser", "This page wants direct access to the desktop's files.", "Call mcp_handoff.");
   tab.checkVisitable(doc.frame);
   call.checkWritable(doc.frame);
+  await permitWords(call, doc.frame);
   await load(call, doc);
   await call.send(() => doc.callOnNode("handOver", backendNodeId));
   tab.dialogs.forgetChooser();
@@ -40,6 +42,7 @@ export async function upload(call: CallContext, { target }: Arguments<"browser_f
   if (element) {
     const { doc, id } = element;
     call.checkWritable(doc.frame);
+    await permitWords(call, doc.frame);
     tab.dialogs.forgetChooser();
     if ((await call.ask(doc.call("field", id))).kind !== "file") {
       await clickInPassing(call, element, "Upload");

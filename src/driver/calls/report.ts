@@ -2,6 +2,7 @@ import { BridgeError, messageOf } from "../../errors.ts";
 import type { Report } from "../../protocol/driver.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import { uncertain } from "../../protocol/result.ts";
+import { aboutPagesOwn } from "../network/write-story.ts";
 import { PageRefusal } from "../tabs/document.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { showDialog } from "../view/render.ts";
@@ -11,6 +12,7 @@ import { type CallContext, withRefs } from "./call-context.ts";
 function addNews(call: CallContext, tab: Tab, failure: unknown): void {
   const { notes, page, tabs } = call;
   notes.push(...tab.notes.take());
+  notes.push(...aboutPagesOwn(tab, call.step, notes));
   const refusal = tab.navigation.takeRefusal();
   if (refusal && refusal !== failure) notes.push(`A navigation was stopped. ${refusal.code}: ${refusal.message}`);
   for (const popup of tab.popups.report())
@@ -37,7 +39,10 @@ export function reportOf(call: CallContext, failure: unknown): Report {
   else if (lane.tab && page.splice(0).length)
     notes.push("The browser was paused during this call, so the page is not shown.");
 
-  let error = errorOf(failure);
+  const dropped = lane.tab?.held.droppedByPause;
+  const lostWrite =
+    dropped && dropped.at >= (call.outcome.sentAt ?? Number.POSITIVE_INFINITY) ? dropped.error : undefined;
+  let error = errorOf(failure) ?? lostWrite;
   const outcome = call.outcome.word(error !== undefined);
   if (outcome === "uncertain" && error?.code !== "uncertain")
     error = uncertain(error?.message ?? "Chrome did not confirm an input.");

@@ -9,6 +9,7 @@ import { maskUrls } from "../../redact/urls.ts";
 import { LATE, within } from "../../waiting.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { ASK_MS } from "../wait/durations.ts";
+import { meet } from "./first-contact.ts";
 
 /** The decision about a request as things stand now. */
 export function decideIn(tab: Tab, request: RequestFacts): Decision {
@@ -42,8 +43,8 @@ async function askForSite(tab: Tab, address: string, verdict: Verdict): Promise<
   const asked = tab.context.bridge.ask(tab.agent, randomUUID(), question);
   // An owner who is at the tab is waiting for this request, and no call is.
   const answer = await (tab.takeover.active ? asked : within(ASK_MS, asked));
-  if (answer === true) return;
-  if (answer === false)
+  if (answer === "approved") return;
+  if (answer === "denied")
     throw new BridgeError("site-denied", `The owner did not allow ${site}.`, "Do not look for another way there.");
   if (answer === LATE)
     tab.notes.add("The owner has been asked. Wait with mcp_status {waitSeconds: 45}, then try again.");
@@ -52,6 +53,12 @@ async function askForSite(tab: Tab, address: string, verdict: Verdict): Promise<
 
 /** Decides about a request, once its host has been looked up and the owner has answered about its site. */
 export async function examine(tab: Tab, request: RequestFacts): Promise<Exclude<Decision, { action: "ask-site" }>> {
+  const decision = await decideAfterAsking(tab, request);
+  if (decision.action !== "refuse") await meet(tab, request.url);
+  return decision;
+}
+
+async function decideAfterAsking(tab: Tab, request: RequestFacts): Promise<Exclude<Decision, { action: "ask-site" }>> {
   await lookUp(tab, request.url);
   const first = decideIn(tab, request);
   if (first.action !== "ask-site") return first;

@@ -45,6 +45,11 @@ export class Hosts extends Emitter<{ changed: [host: string, resolved: Resolved,
     this.emit("changed", host, this.known(host), lookup.until);
   }
 
+  /** Tells again what is known of a name. One that was never looked up is fresh for no time at all. */
+  announce(host: string): void {
+    this.emit("changed", host, this.known(host), this.lookups.get(host)?.until ?? 0);
+  }
+
   /** A name that once answered from a private address is refused until the next attempt is due. */
   forgetOldAnswer(host: string): void {
     if ((this.answered.get(host)?.until ?? Number.POSITIVE_INFINITY) < Date.now()) this.answered.delete(host);
@@ -53,6 +58,6 @@ export class Hosts extends Emitter<{ changed: [host: string, resolved: Resolved,
   noteAnswer(host: string, address: string): void {
     const isNews = this.answered.get(host)?.address !== address;
     this.answered.set(host, { until: Date.now() + FRESH_MS, address });
-    if (isNews) this.emit("changed", host, this.known(host), this.lookups.get(host)?.until ?? Date.now() + FRESH_MS);
+    if (isNews) this.announce(host);
   }
 }

@@ -1,39 +1,38 @@
 import { BridgeError } from "../../errors.ts";
+import type { Body } from "../../policy/body-fields.ts";
 import type { RequestFacts } from "../../policy/decide.ts";
+import { type Entered, spellingsOf } from "../../policy/entered.ts";
 import { refusalOf } from "../../policy/refusals.ts";
-import { domainOf, siteUrl } from "../../policy/sites.ts";
-import { EXAMINED_BYTES, writeIn } from "../../policy/writes.ts";
+import { domainOf, mayVisit, siteUrl } from "../../policy/sites.ts";
+import { EXAMINED_BYTES, particularsOf, writeIn } from "../../policy/writes.ts";
 import type { Session } from "../../protocol/cdp.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import type { RequestQuestion } from "../../protocol/questions.ts";
 import type { Likeness } from "../../protocol/rules.ts";
+import { maskKnown } from "../../redact/mask.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { decideIn, examine, recordRefusal, stoppedNote } from "./admission.ts";
 import { mayBeDownload } from "./capture.ts";
 import { askOwner } from "./owner-question.ts";
 import { type Paused, type PausedRequest, RETURN_MS } from "./paused-request.ts";
-import type { Action, Request } from "./request.ts";
+import type { Cause, Request } from "./request.ts";
 import { fieldsOf } from "./request-fields.ts";
 import { bodyOf, headerOf } from "./request-parts.ts";
+import { Abandoned, describeWrite, unsentError } from "./write-story.ts";
 
 /** The page's own report of a request comes by another way than its pause, and may be a little later. */
 const REPORT_MS = 250;
-const BEACONS = new Set(["Ping", "CSPViolationReport"]);
+type Write = NonNullable<RequestFacts["write"]>;
 
-/** Nobody waits for such a request any more, so it is only told of. */
-class Abandoned extends BridgeError {
-  constructor(fact: string) {
-    super("approval-needed", fact);
-  }
-}
+const BEACONS = new Set(["Ping", "CSPViolationReport"]);
 
 /** The one owner of a request, from its pause to its end. */
 export class InterceptedRequest {
   private readonly facts: RequestFacts;
   private readonly duringPause: boolean;
-  /** The action behind a write, and whether the running call waits for the owner's answer about it. */
-  private cause: { action?: Action; awaited: boolean } = { awaited: false };
+  /** What is behind a write, whether the running call waits for the owner's answer about it, and whether it is an autosave. */
+  private cause: Cause & { awaited: boolean; autosave?: boolean } = { awaited: false };
 
   constructor(
     private readonly tab: Tab,
@@ -74,6 +73,7 @@ export class InterceptedRequest {
   /** What a page does by itself, again and again, is told once. */
   private tell(note: string): void {
     if (this.facts.write?.background) this.tab.notes.addOnce(note);
+    else if (this.facts.write) this.tab.notes.count(note);
     else this.tab.notes.add(note);
   }
 
@@ -82,8 +82,9 @@ export class InterceptedRequest {
     const { tab, facts } = this;
     const { url } = this.event.request;
     const like = this.likeness();
-    if (like) await this.describeWrite(like);
+    if (like) await this.traceWrite(like);
     else if (this.event.request.method === "POST") this.report().then((request) => request && (request.writes = false));
+    this.particularize();
     const decision = await examine(tab, facts);
     if (decision.action === "refuse") {
       const error = refusalOf(decision);
@@ -92,19 +93,64 @@ export class InterceptedRequest {
       if (isNews) await recordRefusal(tab, url, error);
       throw error;
     }
-    if (decision.action !== "ask" || !like) return void (await this.send());
+    if (decision.action !== "ask" || !facts.write) return void (await this.send());
     const { cause } = this;
-    // One more of a kind that the owner has been asked about is dropped without a word.
-    if (!cause.awaited && !tab.causes.claimQuestion(like)) return this.fail();
-    await (cause.action && !this.isPage
-      ? tab.held.waitFor(this.ask(like), cause.awaited ? "awaited" : "unawaited")
-      : this.ask(like));
+    const asking = () => this.ask(facts.write as Write, decision.rule);
+    if (this.isPage) return asking();
+    if (this.recurs && !tab.causes.claimQuestion(facts.write.like)) return this.dropRepeat(facts.write);
+    await tab.held.waitFor(asking(), cause.awaited ? "awaited" : cause.action ? "unawaited" : "own");
+  }
+
+  /** A poll or an autosave comes again and again, and is one question at a time. */
+  private get recurs(): boolean {
+    return !this.isPage && (!this.cause.action || this.cause.autosave === true);
+  }
+
+  private get what(): string {
+    const { method, url } = this.event.request;
+    return describeWrite(method, new URL(url).host, this.cause);
+  }
+
+  private async dropRepeat({ like, background }: Write): Promise<never> {
+    const { tab, event } = this;
+    const error = new Abandoned(`The owner has been asked about one like it already, so ${this.what} was not sent.`);
+    if (!background || tab.notes.isFirst(`repeated ${JSON.stringify(like)}`))
+      await recordRefusal(tab, event.request.url, error);
+    throw error;
   }
 
   private likeness(): Likeness | undefined {
     const { request } = this.event;
     const { bytes, whole } = bodyOf(request, EXAMINED_BYTES);
-    return writeIn({ method: request.method, url: request.url, body: whole ? bytes.toString() : undefined });
+    return writeIn({
+      method: request.method,
+      url: request.url,
+      headers: request.headers,
+      body: whole ? bytes.toString() : undefined,
+    });
+  }
+
+  private body(largest?: number): Body {
+    const { request, resourceType } = this.event;
+    const charset = resourceType === "Document" ? this.tab.source.activity.form.charset : undefined;
+    return { ...bodyOf(request, largest), type: headerOf(request, "content-type") ?? "", charset };
+  }
+
+  private get entered(): Entered {
+    const { typed, form } = this.tab.source.activity;
+    return { typed, ...form };
+  }
+
+  /** Adds what tells a write from others to the same address. That matters only where the rules would not just send it. */
+  private particularize(): void {
+    const { tab, facts, event, cause } = this;
+    const { write } = facts;
+    if (!write) return;
+    // With no details yet, a write could pass for one that was answered for.
+    const unanswered = { ...facts, write: { ...write, like: { ...write.like, site: "" } } };
+    if (decideIn(tab, unanswered).action === "send") return;
+    const by = cause.action ? "agent" : "page";
+    write.like = { ...write.like, by, ...particularsOf(event.request, this.body(EXAMINED_BYTES), this.entered) };
   }
 
   /** The sites that a write comes from. A page that is being left may still post when the next one is already there. */
@@ -119,12 +165,12 @@ export class InterceptedRequest {
   }
 
   /** Finds out where a write comes from, and what set it off. */
-  private async describeWrite(like: Likeness): Promise<void> {
+  private async traceWrite(like: Likeness): Promise<void> {
     const { tab, event, facts } = this;
     const signingIn = tab.activity.signingIn?.(event);
     const from = this.senders();
     facts.write = { like, from, background: false, signsInTo: signingIn };
-    if (this.isPage) return void (this.cause = { action: tab.causes.latest.action, awaited: true });
+    if (this.isPage) return void (this.cause = { ...tab.causes.latest, awaited: true });
 
     // The last requests of a page that is being left may never be reported, and must not wait for that.
     const leaving = facts.kind === "beacon" || tab.closing || tab.navigation.pending;
@@ -134,7 +180,8 @@ export class InterceptedRequest {
     const action = tab.causes.actionBehind(like, cause, byTimer, domainOf(facts.url) !== domainOf(from[0]));
     if (request) request.cause = { ...cause, action };
     // What a timer sends after typing is an autosave.
-    this.cause = { action, awaited: Boolean(action && cause.step?.running && !(action.typing && byTimer)) };
+    const autosave = action?.typing === true && (byTimer || !cause.step?.running);
+    this.cause = { step: cause.step, action, autosave, awaited: Boolean(action && cause.step?.running && !autosave) };
     if (!action) facts.write = { like, from, background: true };
   }
 
@@ -146,55 +193,55 @@ export class InterceptedRequest {
   }
 
   /** Holds the write until the owner has answered, and then sends it or throws. */
-  private async ask(like: Likeness): Promise<void> {
+  private async ask({ like }: Write, rule: "confirm" | "read-only"): Promise<void> {
     const { tab, session, paused, facts, event, cause } = this;
     const { networkId, request } = event;
     tab.traffic.setHeld(networkId, true);
     if (!tab.traffic.find(networkId)?.hints.has("no-redirect")) await paused.park();
     const gone = () => paused.ended || tab.traffic.wasCancelled(networkId);
-    const answer = await askOwner(tab, await this.question(like), { session, request: facts, gone });
-    if (!cause.awaited && answer !== "denied") tab.causes.releaseQuestion(like);
+    const answer = await askOwner(tab, this.question(like, rule), { session, request: facts, gone });
+    if (this.recurs && answer !== "denied") tab.causes.releaseQuestion(like);
 
-    const what = `a ${request.method} request to ${like.site}`;
-    const unsent = (fact: string, next?: string) =>
-      new BridgeError("approval-needed", `${fact}, so it was not sent.`, next);
-    if (answer === "denied") throw unsent(`The owner did not approve ${what}`, "Ask them before trying again.");
     // The bridge tells everyone of a write that may have escaped.
     if (answer === "void" && session.closed && paused.mayEscape) return;
-    if (answer === "void") throw new Abandoned(`The question about ${what} ended unanswered, so it was not sent.`);
+    if (answer !== "approved") {
+      const error = unsentError(answer, this.what);
+      if (answer === "paused" && cause.action) tab.held.droppedByPause = { at: performance.now(), error };
+      throw answer === "crowded" ? await recordRefusal(tab, request.url, error) : error;
+    }
     tab.traffic.setHeld(networkId, false);
-    if (await this.send()) return tab.notes.add(`The owner approved ${what}, and it was sent.`);
-    throw await recordRefusal(
-      tab,
-      request.url,
-      new Abandoned(`The owner approved ${what}, but the page had given it up, so it was not sent.`),
-    );
+    if (await this.send(true)) return tab.notes.count(`The owner approved ${this.what}, and it was sent.`);
+    const givenUp = new Abandoned(`The owner approved ${this.what}, but the page had given it up, so it was not sent.`);
+    throw await recordRefusal(tab, request.url, givenUp);
   }
 
-  private async question(like: Likeness): Promise<RequestQuestion> {
-    const { tab, event, cause, paused } = this;
+  private question(like: Likeness, rule: "confirm" | "read-only"): RequestQuestion {
+    const { tab, event, cause, paused, entered } = this;
     const { method, url } = event.request;
     return {
       kind: "request",
       site: like.site,
       method,
-      url: maskUrls(url),
+      url: maskUrls(maskKnown(url, spellingsOf(entered))),
       from: siteUrl(tab.source.url)?.host ?? like.site,
       action: cause.action?.words,
       like,
       mayEscape: paused.mayEscape,
-      ...(await fieldsOf(event.request, tab.activity.typed)),
+      readOnly: rule === "read-only" || undefined,
+      ...fieldsOf(this.body(), entered),
     };
   }
 
   /** Records it and lets it go. Resolves to whether it went. */
-  private async send(): Promise<boolean> {
+  private async send(approved = false): Promise<boolean> {
     const { tab, event, session, facts, cause } = this;
     const { bridge } = tab.context;
     const { method, url } = event.request;
     if (this.isPage) await bridge.record(tab.agent, "page", maskUrls(url));
-    if (cause.action && facts.kind !== "beacon")
-      await bridge.record(tab.agent, "write", maskUrls(url), method, cause.action.sourceId);
+    if (facts.write && (cause.action || approved) && facts.kind !== "beacon")
+      await bridge.record(tab.agent, "write", maskUrls(url), method, cause.action?.sourceId);
+    const personal = tab.takeover.active && this.isPage;
+    if (event.resourceType === "Document" && mayVisit(tab.judge(url))) await bridge.visit(tab.agent, url, personal);
     const interceptResponse = mayBeDownload(event);
     if (interceptResponse && this.duringPause) tab.downloads.noteOwnersRequest(event.requestId);
     const abandoned = () => tab.until(() => session.closed || tab.traffic.hasFailed(event.networkId), RETURN_MS);

@@ -1,13 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { RequestFacts } from "../../policy/decide.ts";
 import type { Session } from "../../protocol/cdp.ts";
-import type { Question } from "../../protocol/questions.ts";
+import type { Question, Verdict } from "../../protocol/questions.ts";
 import { deferred } from "../../waiting.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { decideIn } from "./admission.ts";
-
-/** `void` where what was asked about has gone, or may no longer be asked about. */
-export type Answer = "approved" | "denied" | "void";
 
 interface Subject {
   session: Session;
@@ -18,7 +15,7 @@ interface Subject {
 }
 
 /** Asks the owner about something of a tab's current page. The question ends with that page. */
-export async function askOwner(tab: Tab, question: Question, { session, request, gone }: Subject): Promise<Answer> {
+export async function askOwner(tab: Tab, question: Question, { session, request, gone }: Subject): Promise<Verdict> {
   const { bridge } = tab.context;
   const [id, page, over] = [randomUUID(), tab.traffic.page, deferred<"void">()];
   const isVoid = () =>
@@ -31,8 +28,7 @@ export async function askOwner(tab: Tab, question: Question, { session, request,
   const stop = tab.watch(() => isVoid() && over.resolve("void"));
   try {
     const answer = await Promise.race([bridge.ask(tab.agent, id, question), over.promise]);
-    if (answer === false) return tab.limits.paused ? "void" : "denied";
-    return answer === true && !isVoid() ? "approved" : "void";
+    return answer === "approved" && isVoid() ? "void" : answer;
   } finally {
     stop();
     await bridge.withdraw(id, session.closed);

@@ -1,41 +1,15 @@
-import { parse as parseJson } from "lossless-json";
-import type { Protocol } from "../../protocol/cdp.ts";
+import { type Body, fieldsIn, textOf } from "../../policy/body-fields.ts";
+import { type Entered, spellingsOf, typedTest } from "../../policy/entered.ts";
 import type { Fields, RequestQuestion } from "../../protocol/questions.ts";
-import { MASK, maskCards } from "../../redact/mask.ts";
+import { MASK, maskCards, maskKnown } from "../../redact/mask.ts";
 import { isSecretParameter, maskUrls } from "../../redact/urls.ts";
 import { size, wholeCharacter } from "../../text.ts";
-import { bodyOf, headerOf } from "./request-parts.ts";
 
 const SHOWN_AT_FIRST = 20;
 /** A question travels with every status, so all its values together have this much room. */
 const CHARACTERS = 200_000;
 const MOST_FIELDS = 5000;
 const SHORT_VALUE = 1000;
-
-function flatten(value: unknown, path: string, fields: Fields): Fields {
-  const isList = Array.isArray(value);
-  const entries = isList || value?.constructor === Object ? Object.entries(value as object) : undefined;
-  if (entries?.length) for (const [key, inner] of entries) flatten(inner, path ? `${path}.${key}` : key, fields);
-  else fields.push([path || "body", entries ? (isList ? "[]" : "{}") : String(value)]);
-  return fields;
-}
-
-/** Undefined where the body has no fields, or has some that could be read in two ways. */
-async function parse(body: Buffer<ArrayBuffer>, type: string): Promise<Fields | undefined> {
-  try {
-    if (!/form-data|urlencoded/i.test(type))
-      return /"(__proto__|constructor)"/.test(body.toString())
-        ? undefined
-        : flatten(parseJson(body.toString()), "", []);
-    const fields: Fields = [];
-    (await new Response(body, { headers: { "content-type": type } }).formData()).forEach((value, name) => {
-      fields.push([name, typeof value === "string" ? value : `(file ${value.name})`]);
-    });
-    return fields;
-  } catch {
-    return undefined;
-  }
-}
 
 function shortened(text: string, room: number): string {
   return text.length > room ? `${text.slice(0, wholeCharacter(text, room))}… (${text.length} characters in all)` : text;
@@ -52,44 +26,35 @@ function maskWhole(text: string): string {
     );
 }
 
-async function allFields(request: Protocol.Network.Request): Promise<Fields> {
-  const { bytes, whole } = bodyOf(request);
-  const parsed = bytes.length ? await parse(bytes, headerOf(request, "content-type") ?? "") : [];
-  const fields: Fields = parsed ?? [
-    ["body", bytes.includes(0) ? `(${size(bytes.length)} that are not text)` : maskWhole(bytes.toString())],
-  ];
+function allFields(body: Body): Fields {
+  const { bytes, whole } = body;
+  const asText = () => (bytes.includes(0) ? `(${size(bytes.length)} that are not text)` : maskWhole(textOf(body)));
+  const fields = fieldsIn(body) ?? (bytes.length ? [["body", asText()]] : []);
   return whole ? fields : [...fields, ["…", "a file, a stream or a large body, which cannot be shown"]];
 }
 
-/** Pages reformat what is typed, so only letters and digits are compared. */
-const essence = (text: string): string =>
-  text
-    .slice(0, SHORT_VALUE)
-    .replace(/[^\p{L}\p{N}]/gu, "")
-    .toLowerCase();
-
-/** What a request would send, with its secrets masked and what the agent typed first. It says where it leaves out. */
-export async function fieldsOf(
-  request: Protocol.Network.Request,
-  typed: string[],
-): Promise<Pick<RequestQuestion, "fields" | "moreFields">> {
-  const entered = typed.map(essence).filter(Boolean);
-  const wasTyped = ([, value]: Fields[number]): boolean => {
-    const sent = essence(value);
-    // An amount may have gained its cents.
-    return entered.some((text) => sent === text || sent === `${text}00` || (text.length > 3 && sent.includes(text)));
-  };
-  const all = await allFields(request);
-  const own = new Set(all.filter(wasTyped));
+/**
+ * What a request would send, with what the agent typed first. It says where it leaves out. A value is masked by the field
+ * that it came from, and by its name only where no field is known.
+ */
+export function fieldsOf(body: Body, entered: Entered): Pick<RequestQuestion, "fields" | "moreFields"> {
+  const [wasTyped, secrets] = [typedTest(entered), spellingsOf(entered)];
+  const all = allFields(body);
+  const own = new Set(all.filter(([, value]) => wasTyped(value)));
   const ordered = [...own, ...all.filter((field) => !own.has(field))];
+  // A token may happen to hold a short word that was typed.
+  const isPlain = (name: string, value: string) =>
+    entered.plainNames.includes(name) ||
+    entered.typed.some((text) => text.trim().toLowerCase() === value.trim().toLowerCase());
 
   let room = CHARACTERS;
   const shown: Fields = [];
   for (const [name, value] of ordered.slice(0, MOST_FIELDS)) {
     if (room < 0) break;
+    const isSecret = entered.secrets.includes(value) || (isSecretParameter(name, value) && !isPlain(name, value));
     // One long value leaves room for the others.
-    const text = isSecretParameter(name, value) ? MASK : shortened(value, Math.max(SHORT_VALUE, room / 2));
-    shown.push([shortened(name, 200), maskCards(maskUrls(text))]);
+    const text = isSecret ? MASK : shortened(maskKnown(value, secrets), Math.max(SHORT_VALUE, room / 2));
+    shown.push([shortened(maskKnown(name, secrets), 200), maskCards(isPlain(name, value) ? text : maskUrls(text))]);
     room -= Math.min(name.length, 200) + text.length;
   }
   if (ordered.length > shown.length) shown.push(["…", `${ordered.length - shown.length} more fields`]);

@@ -1,5 +1,6 @@
 import type { Protocol } from "../../protocol/cdp.ts";
 import type { DriverCall } from "../../protocol/driver.ts";
+import type { FormFacts } from "../../protocol/page.ts";
 
 /** A page reports an input by another way than the one that Chrome confirms it by, so the report can come later. */
 const ECHO_MS = 200;
@@ -13,6 +14,8 @@ export class AgentActivity {
   private caller: Caller;
   /** What the agent has entered lately, on this page or the ones before it. */
   typed: string[];
+  /** What is known of the fields of those pages. */
+  form: FormFacts;
   /** While a stored login is being submitted: gives its origin, for a write that is the sign-in's own. */
   signingIn?: (write: Protocol.Fetch.RequestPausedEvent) => string | undefined;
   private calls = 0;
@@ -23,10 +26,15 @@ export class AgentActivity {
   constructor(opener?: AgentActivity) {
     this.caller = opener?.caller ?? { sourceId: "", session: "" };
     this.typed = opener?.typed ?? [];
+    this.form = opener?.form ?? { secrets: [], plainNames: [] };
   }
 
   noteTyped(typed: string[]): void {
     this.typed = [...new Set([...this.typed, ...typed])].slice(-TYPED_KEPT);
+  }
+
+  noteForm({ secrets, plainNames, charset = this.form.charset }: FormFacts): void {
+    this.form = { secrets: [...new Set([...this.form.secrets, ...secrets])].slice(-TYPED_KEPT), plainNames, charset };
   }
 
   /** The latest call, to which whatever the page does is put down. */

@@ -5,6 +5,7 @@ import { NOTICE_BINDING, type PageState, SIGNAL_BINDING, WORLD_NAME } from "../.
 import { reportIfDenied } from "../network/admission.ts";
 import { watchDownloads } from "../network/capture.ts";
 import { checkChromeVersion } from "../network/chrome-version.ts";
+import { meetPages } from "../network/first-contact.ts";
 import { followRequests, pauseRequests } from "../network/interceptor.ts";
 import { LastRequests } from "../network/last-requests.ts";
 import { ServiceWorkers } from "../network/service-workers.ts";
@@ -52,7 +53,10 @@ export class TabInstrumentation {
     tab.navigation.follow(session);
     // A page that comes back from Chrome's memory still has the state of its time.
     tab.navigation.on("committed", ({ restored }) => restored && (this.synced = ""));
-    this.installed = Promise.all([this.instrumentFrames(session), tab.opener ?? checkChromeVersion(session)]);
+    this.installed = Promise.all([
+      this.instrumentFrames(session).then(() => meetPages(tab, isLent(tab))),
+      tab.opener ?? checkChromeVersion(session),
+    ]);
     // Without these two, a tab that the owner is not looking at takes no clicks and draws no frames.
     session.send("Emulation.setFocusEmulationEnabled", { enabled: true }).catch(logUnexpected);
     session.send("Page.setPrerenderingAllowed", { isAllowed: false }).catch(logUnexpected);

@@ -4,6 +4,7 @@ const REMEMBERED = 1000;
 /** Our own words about what has happened in a tab, kept for the agent's next result. */
 export class Notes {
   private notes: string[] = [];
+  private readonly counts = new Map<string, number>();
   private readonly seen = new Set<string>();
 
   constructor(private readonly paused: () => boolean) {}
@@ -11,6 +12,11 @@ export class Notes {
   /** Nothing from a pause reaches the agent. */
   add(text: string): void {
     if (!this.paused() && this.notes.length < KEPT && !this.notes.includes(text)) this.notes.push(text);
+  }
+
+  /** For what matters each time that it happens. It is kept however many other notes there are. */
+  count(text: string): void {
+    if (!this.paused()) this.counts.set(text, (this.counts.get(text) ?? 0) + 1);
   }
 
   /** For what a page does over and over. */
@@ -28,6 +34,10 @@ export class Notes {
   }
 
   take(): string[] {
-    return this.notes.splice(0);
+    const counted = [...this.counts].map(([text, times]) =>
+      times > 1 ? `${text} That happened ${times} times.` : text,
+    );
+    this.counts.clear();
+    return [...this.notes.splice(0), ...counted];
   }
 }

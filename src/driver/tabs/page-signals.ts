@@ -16,6 +16,8 @@ export function followSignals(tab: Tab, session: Session, framesGuarded: () => P
         if (frame && !tab.limits.paused && tab.mayVisit() && tab.mayVisit(frame)) tab.baseline.noteAlert(signal.text);
         return;
       }
+      case "form":
+        return tab.activity.noteForm(signal);
       case "input":
         if (tab.noteInput()) await tab.context.bridge.record(tab.agent, "takeover", tab.url);
         return;

@@ -14,6 +14,7 @@ import { elementOf, findElement, locateFrame, Refusal } from "../dom/ids.ts";
 import { noteRoot } from "../dom/tree.ts";
 import { listening, takingDrops } from "../facts/affordance.ts";
 import { filledSecretFields, isSecretField, learnSecrets, masked } from "../facts/secrets.ts";
+import { watchForms } from "../guard/form-facts.ts";
 import { cursor, veilCursor } from "../overlay/cursor.ts";
 import { chooseFocused, describeFocus, focusSelect, spots } from "../overlay/owner-screen.ts";
 import { drawLabels, removeLabels } from "../overlay/ref-labels.ts";
@@ -51,6 +52,7 @@ addEventListener(`${channel}:probed`, () => {
   if (root.host.isConnected) census.invalidate(root.host);
 });
 
+watchForms((facts) => signal({ kind: "form", ...facts }));
 watchAlerts((text) => signal({ kind: "alert", text }));
 for (const type of ["pointerdown", "keydown"])
   addEventListener(type, (event) => event.isTrusted && signal({ kind: "input" }), true);
