@@ -87,7 +87,7 @@ export class KnownSites {
       this.sites.set(site, "personal");
       return;
     }
-    const rank = (standing?: string) => STANDINGS.findIndex((one) => one === standing);
+    const rank = (standing?: string) => (STANDINGS as unknown[]).indexOf(standing);
     this.hosts.add(host);
     this.sites.set(site, STANDINGS[Math.max(rank(word), rank(this.sites.get(site)))] ?? "unknown");
   }
