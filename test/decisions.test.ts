@@ -243,6 +243,10 @@ test.each([
   ],
   [["/?save"], ["/?delete"]],
   [
+    ["/", "f=get1790000000"],
+    ["/", "f=drop1790000000"],
+  ],
+  [
     ["/", "", { "X-HTTP-Method-Override": "PATCH" }],
     ["/", "", { "X-HTTP-Method-Override": "DELETE" }],
   ],

@@ -17,7 +17,8 @@ const COUNTING =
   /(^| )(u?u?ids?|pk|ref|count|offset|page|limit|size|version|rev|revision|seq|sequence|nonce|rand|random|time|timestamp|ts|date|since|last|cursor)$|^$/;
 /** Under these, any value is content. */
 const WRITING = /(^| )(text|body|content|html|title|subject|description|comment|note|draft)$/;
-const TIME = /(?<!\d)1\d{9}(\d{3})?(?!\d)|^\d{4}-\d\d-\d\dT/;
+const TIME = /(?<!\d)1\d{9}(\d{3})?(\.\d+)?(?!\d)|\d{4}-\d\d-\d\dT[\d:.+Z-]+/g;
+const DIGEST = /^#[\da-f]{16}$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const LONGEST_VALUE = 60;
 
@@ -60,12 +61,14 @@ export const expanded = (fields: Fields): Fields =>
 /** Each field as `name=value`, with a `*` for data. No secret is kept, and of a long value only a digest. */
 export function detailsOf(fields: Fields, entered: Entered): string[] {
   const [wasTyped, secrets] = [typedTest(entered), spellingsOf(entered)];
+  const isExact = (field: Fields[number]) =>
+    isPersistedId(field, fields) || mayChoose(field[0]) || DIGEST.test(field[1]);
   const isData = (field: Fields[number]): boolean => {
     const [name, value] = field;
     const words = wordsOf(name);
     if (entered.secrets.includes(value) || namesSecret(words)) return true;
-    if (isPersistedId(field, fields) || CHOOSING.test(words)) return false;
-    if (WRITING.test(words) || TIME.test(value) || value.startsWith("(file ")) return true;
+    if (isExact(field)) return false;
+    if (WRITING.test(words) || value.startsWith("(file ")) return true;
     if ((COUNTING.test(words) || isVariable(name)) && (/^[\d\s.,:*-]*$/.test(value) || UUID.test(value))) return true;
     if (/(^| )u?u?ids?$/.test(words) && /\d/.test(value)) return true;
     return wasTyped(value) || secrets.some((secret) => value.includes(secret));
@@ -74,6 +77,7 @@ export function detailsOf(fields: Fields, entered: Entered): string[] {
     const isPlain = value.length <= LONGEST_VALUE && value !== ANY && maskCards(maskUrls(value)) === value;
     return isPlain && !secrets.some((secret) => value.includes(secret)) ? value : digestOf(value);
   };
+  const kept = (field: Fields[number]) => spelled(isExact(field) ? field[1] : field[1].replace(TIME, "(time)"));
   const named = (name: string) => spelled(name.replace(/(?<=^|[.[])\d+(?=$|[.\]])/g, "n").replaceAll("=", "%3D"));
-  return [...new Set(fields.map((field) => `${named(field[0])}=${isData(field) ? ANY : spelled(field[1])}`))].sort();
+  return [...new Set(fields.map((field) => `${named(field[0])}=${isData(field) ? ANY : kept(field)}`))].sort();
 }

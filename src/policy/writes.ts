@@ -19,6 +19,7 @@ export interface OutgoingRequest {
 export const EXAMINED_BYTES = 1024 * 1024;
 const READ_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
 const GRAPHQL_KEYS = new Set(["query", "operationName", "variables", "extensions"]);
+const QUERY = /(^|[.?])query$/;
 /** A request with more details than this is keyed on their digest. */
 const MOST_DETAILS = 200;
 
@@ -61,10 +62,8 @@ function choosingHeaders(headers: Record<string, string> = {}): Fields {
     const name = given.toLowerCase();
     if (name === "content-type")
       return [...value.matchAll(/action="?([^";]*)/gi)].map(([, action = ""]) => ["header action", action]);
-    return !name.startsWith("sec-") &&
-      (mayChoose(name) || (/action|-(url|uri)$/.test(name) && !name.includes("current")))
-      ? [[`header ${name}`, value]]
-      : [];
+    const chooses = mayChoose(name) || /action|^x-(original|rewrite)-ur[il]$/.test(name);
+    return chooses && !name.startsWith("sec-") ? [[`header ${name}`, value]] : [];
   });
 }
 
@@ -100,25 +99,26 @@ export function particularsOf(
   body: Body,
   entered: Entered = NOTHING_ENTERED,
 ): Pick<Likeness, "details" | "persisted"> {
-  const inBody = fieldsIn(body) ?? (body.whole ? [["body", digestOf(body.bytes)]] : undefined);
+  const parsed = fieldsIn(body);
+  // A lone JSON value has no name to go by.
+  const isOpaque = !parsed || (parsed.length === 1 && parsed[0]?.[0] === "body" && !body.bytes.includes("body"));
+  const inBody = isOpaque ? body.whole && ([["body", digestOf(body.bytes)]] satisfies Fields) : parsed;
   const inAddress: Fields = [...new URL(url).searchParams].map(([name, value]) => [`?${name}`, value]);
-  const given = expanded([...inAddress, ...choosingHeaders(headers), ...(inBody ?? [])]);
-  const fields: Fields = given.map(([name, value]) => [name, /(^|[.?])query$/.test(name) ? shapeOf(value) : value]);
+  const given = expanded([...inAddress, ...choosingHeaders(headers), ...(inBody || [])]);
+  const fields: Fields = given.map(([name, value]) => [name, QUERY.test(name) ? shapeOf(value) : value]);
   const all = detailsOf(fields, entered);
   const details = all.length > MOST_DETAILS ? [`fields=${digestOf(all.join("\n"))}`] : all;
   if (!inBody) return { details: [...details, UNSEEN_BODY] };
-  // Whatever else could choose the operation is part of what is marked as a read.
-  const choosing = fields.filter(
-    (field) => isPersistedId(field, fields) || (mayChoose(field[0]) && !/variables\./.test(field[0])),
+  return { details, persisted: persistedIn(fields) };
+}
+
+/** What names a stored GraphQL document, along with whatever else outside its variables could choose the operation. */
+function persistedIn(fields: Fields): string | undefined {
+  const ids = fields.filter((field) => isPersistedId(field, fields));
+  if (!ids.length || fields.some(([name]) => QUERY.test(name))) return undefined;
+  const others = fields.filter(
+    (field) => !ids.includes(field) && mayChoose(field[0]) && !field[0].includes("variables."),
   );
-  const isPersisted =
-    fields.some((field) => isPersistedId(field, fields)) && !fields.some(([name]) => /(^|[.?])query$/.test(name));
-  return {
-    details,
-    persisted: isPersisted
-      ? detailsOf([...choosing, ["variables", ""]], NOTHING_ENTERED)
-          .filter((one) => !one.startsWith("variables"))
-          .join(", ")
-      : undefined,
-  };
+  const named = ids.map(([name, value]) => `${name}=${value.length > 64 ? digestOf(value) : value}`);
+  return [...named, ...detailsOf(others, NOTHING_ENTERED)].join(", ");
 }

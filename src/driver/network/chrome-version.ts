@@ -1,5 +1,6 @@
 import { BridgeError } from "../../errors.ts";
 import type { Session } from "../../protocol/cdp.ts";
+import { logUnexpected } from "../../protocol/faults.ts";
 
 /** An older Chrome accepts the offline rules, which hold writes and sockets, and does not apply them. */
 const OLDEST_CHROME = 149;
@@ -13,7 +14,8 @@ export const oldChrome = (fact: string): BridgeError =>
 
 /** Throws where the browser says that it is too old. */
 export async function checkChromeVersion(session: Session): Promise<void> {
-  const { result } = await session.send("Runtime.evaluate", { expression: "navigator.userAgent" });
-  const major = Number(/Chrome\/(\d+)/.exec(String(result.value))?.[1]);
+  // A page that is replaced just then gives no answer.
+  const answer = await session.send("Runtime.evaluate", { expression: "navigator.userAgent" }).catch(logUnexpected);
+  const major = Number(/Chrome\/(\d+)/.exec(String(answer?.result.value))?.[1]);
   if (major < OLDEST_CHROME) throw oldChrome(`The desktop's Chrome is version ${major}`);
 }

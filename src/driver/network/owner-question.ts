@@ -28,6 +28,7 @@ export async function askOwner(tab: Tab, question: Question, { session, request,
   const stop = tab.watch(() => isVoid() && over.resolve("void"));
   try {
     const answer = await Promise.race([bridge.ask(tab.agent, id, question), over.promise]);
+    if (answer === "void" && tab.limits.paused) return "paused";
     return answer === "approved" && isVoid() ? "void" : answer;
   } finally {
     stop();
