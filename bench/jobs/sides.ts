@@ -8,7 +8,7 @@ import { installed, playwrightMcp, timed, tokens } from "../support.ts";
 /** The three ways to a browser. Each has a Chromium of its own, with `more` flags, and a `call` that answers with `text` and `isError`. */
 export const SIDES = {
   async bridge(more) {
-    const { agent, bridge, chrome } = await startWorld({ own: true, more });
+    const { agent, bridge, chrome } = await startWorld({ own: true, more, carrying: true });
     await bridge.owner("sites", "allow", "127.0.0.1");
     await agent.go("about:blank");
     return { ...agent, chrome };
