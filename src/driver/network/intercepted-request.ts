@@ -31,6 +31,7 @@ const BEACONS = new Set(["Ping", "CSPViolationReport"]);
 export class InterceptedRequest {
   private readonly facts: RequestFacts;
   private readonly duringPause: boolean;
+  private readonly page: number;
   /** What is behind a write, whether the running call waits for the owner's answer about it, and whether it is an autosave. */
   private cause: Cause & { awaited: boolean; autosave?: boolean } = { awaited: false };
 
@@ -43,6 +44,7 @@ export class InterceptedRequest {
     const { resourceType, frameId, request, redirectedRequestId } = event;
     const isPage = resourceType === "Document" && frameId === tab.id;
     this.facts = { kind: isPage ? "page" : BEACONS.has(resourceType) ? "beacon" : "resource", url: request.url };
+    this.page = tab.traffic.page;
     this.duringPause = tab.downloads.isOwnersRequest(redirectedRequestId) || tab.limits.paused;
   }
 
@@ -175,8 +177,9 @@ export class InterceptedRequest {
     // The last requests of a page that is being left may never be reported, and must not wait for that.
     const leaving = facts.kind === "beacon" || tab.closing || tab.navigation.pending;
     const matters = signingIn || !leaving || decideIn(tab, facts).action === "ask";
+    const { latest } = tab.causes;
     const request = matters ? await this.report() : tab.traffic.find(event.networkId);
-    const [cause, byTimer] = [request?.cause ?? tab.causes.latest, request?.hints.has("timer") === true];
+    const [cause, byTimer] = [request?.cause ?? latest, request?.hints.has("timer") === true];
     const action = tab.causes.actionBehind(like, cause, byTimer, domainOf(facts.url) !== domainOf(from[0]));
     if (request) request.cause = { ...cause, action };
     // What a timer sends after typing is an autosave.
@@ -198,7 +201,7 @@ export class InterceptedRequest {
     const { networkId, request } = event;
     tab.traffic.setHeld(networkId, true);
     if (!tab.traffic.find(networkId)?.hints.has("no-redirect")) await paused.park();
-    const gone = () => paused.ended || tab.traffic.wasCancelled(networkId);
+    const gone = () => paused.ended || tab.traffic.page !== this.page || tab.traffic.wasCancelled(networkId);
     const answer = await askOwner(tab, this.question(like, rule), { session, request: facts, gone });
     if (this.recurs && answer !== "denied") tab.causes.releaseQuestion(like);
 
