@@ -89,7 +89,7 @@ try {
   for (const [way, target] of Object.entries(ways))
     for (const [words, expected] of [
       ["tools/list", "browser_click"],
-      ["tools/call --tool-name browser_navigate --tool-arg url=about:blank", "sourceId operation"],
+      ["tools/call --tool-name browser_navigate --tool-arg url=about:blank", "about:blank"],
     ]) {
       const { stdout, stderr } = await run(
         process.execPath,

@@ -21,7 +21,7 @@ test("an action answers with what changed, and a ref outlives its label", async 
     `<p>Stays</p><p id=old>Draft</p><button onclick="this.textContent='Saved'; this.disabled=true; old.remove(); note.textContent='Saved'">Save</button><div style="height:3000px"></div><div role=alert id=note></div>`,
   );
   const ref = view.ref("Save");
-  expect((await agent.click(ref)).page).toBe(`~ button "Save" → "Saved" disabled [${ref}]\n+ alert: Saved\n- Draft`);
+  expect((await agent.click(ref)).page).toBe(`~ Save → Saved (disabled)[${ref}]\n+ alert: Saved\n- Draft`);
   expect(await agent.click(ref)).toMatchObject({ code: "disabled", outcome: "not-sent" });
 });
 
@@ -77,7 +77,7 @@ test("the answer waits for requests, timers and navigations that the action set 
     "Found tea",
   );
   expect((await agent.click(view.ref("Go"))).page).toContain("# Arrived");
-  expect((await agent.ok("browser_navigate_back")).page).toContain('"Chain"');
+  expect((await agent.ok("browser_navigate_back")).page).toContain("Chain[");
 });
 
 test("a long poll and an endless animation do not hold the answer, and the late change comes with the next", async () => {
@@ -181,7 +181,7 @@ test("a dialog returns at once, can be answered, and clears when the owner answe
   const view = await show(`<button onclick="this.textContent = prompt('Your name?')">Ask</button>`);
   expect((await agent.click(view.ref("Ask"))).text).toMatch(/prompt: Your name\?.*browser_handle_dialog/s);
   expect((await agent.call("browser_snapshot")).code).toBe("dialog-open");
-  expect((await agent.ok("browser_handle_dialog", { accept: true, promptText: "Ann" })).page).toContain('→ "Ann"');
+  expect((await agent.ok("browser_handle_dialog", { accept: true, promptText: "Ann" })).page).toContain("→ Ann[");
   const url = view.page.split("\n")[0];
   await chrome.inTab(await chrome.tabAt(url), async (tab) => {
     await tab("Page.enable");

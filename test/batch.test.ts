@@ -28,13 +28,13 @@ async function counters({ host, method = "GET", answer = () => {} } = {}) {
   return { a, b, c, landed };
 }
 
-test("a batch answers with a line for each step, what was read, and the changes once", async () => {
+test("a batch answers with one line for the steps that worked, what was read, and the changes once", async () => {
   const { a, b, c, landed } = await counters();
   const result = await batch(a, b, getText(), c);
   expect(landed()).toEqual(["A", "B", "C"]);
   expect(result).toMatchObject({ isError: false, outcome: "done" });
   expect(ended(result)).toEqual(["done", "done", "done", "done"]);
-  expect(result.text).toMatch(/^1 click done\n2 click done\n3 get_text done.*\n4 click done/m);
+  expect(result.text).toMatch(/^1-2 done\n3 get_text done.*\n4 done$/m);
   expect(result.page).toMatch(/\(step 3\)\n.*A pressed. B pressed.\n\(step 4\)\n.*A pressed. B pressed. C pressed./s);
 });
 

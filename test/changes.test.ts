@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { onlyTicked } from "../src/protocol/clock.ts";
+import { onlyTicked } from "../src/view/clock.ts";
 import { until } from "./support/processes.ts";
 import { attachment } from "./support/site.ts";
 import { startWorld } from "./support/world.ts";
@@ -22,9 +22,9 @@ test("a redrawn element keeps its ref, told or not, and the answer holds only wh
   const view = await world.show(`<div id=app></div><script>const liked = {};
     function draw() { app.innerHTML = ["Fig", "Lime", "Plum"].map((name) => "<div>" + name + " <button onclick='liked." + name + " = true; draw()'>" + (liked[name] ? "Liked" : "Like") + "</button></div>").join("") } draw()</script>`);
   const [lime, plum] = [view.ref("Lime"), view.ref("Plum")];
-  expect((await world.agent.click(lime)).page).toBe(`~ Lime button "Liked" [${lime}]`);
+  expect((await world.agent.click(lime)).page).toBe(`~ Lime · Liked[${lime}]`);
   await meanwhile(view.page, "draw()");
-  expect((await world.agent.click(plum)).page).toBe(`~ Plum button "Liked" [${plum}]`);
+  expect((await world.agent.click(plum)).page).toBe(`~ Plum · Liked[${plum}]`);
 });
 
 const reusing = (row: string, fill: string) => `<p id=log>Nothing deleted</p><div id=list></div><script>
@@ -54,7 +54,7 @@ test.each([
 ])("a ref is refused once a list has given %s to another file", async (part, html) => {
   const { agent } = world;
   const view = await world.show(html);
-  const ref = [...view.page.matchAll(/button "Delete[^"]*" \[(e\d+)/g)][1]?.[1];
+  const ref = [...view.page.matchAll(/Delete[^[\n]*\[(e\d+)/g)][1]?.[1];
   await meanwhile(view.page, `draw(["bill 100", "bill 101", "bill 102", "bill 103"])`);
   const refused = await agent.click(ref);
   expect(refused).toMatchObject({ code: "stale-ref", outcome: "not-sent" });
@@ -113,8 +113,8 @@ test("only what is gone is called gone, a closed menu is one line, and a change 
     <button onclick="className = 'is-loading'">Send</button><button onclick="lamp.style.background = 'red'">Paint</button><div id=lamp style="height:30px"></div><button>Idle</button>`);
   expect(await click('"Grow"')).toBe("+ pane, more below [e]\n- Old");
   expect((await click('"Menu"')).split("\n")).toHaveLength(5);
-  expect(await click('"Menu"')).toBe('- menuitem "Item" and the 4 lines with it');
-  expect(await click('"Send"')).toBe('~ button "Send" busy [e]');
+  expect(await click('"Menu"')).toBe("- Item and the 4 lines with it");
+  expect(await click('"Send"')).toBe("~ Send (busy)[e]");
   expect((await agent.click('"Paint"')).text).toContain("something looks different");
   expect((await agent.click('"Idle"')).text).toContain("Nothing on screen changed.");
 });
@@ -172,6 +172,37 @@ test("a header that has not changed is one line after a navigation, and its refs
     site.route(`/end-${name}`, `<h1>${name}</h1>${header}<footer><a href=/t>Terms</a></footer>`);
   await agent.go("http://shop.invalid/end-Orders");
   expect((await agent.go("http://shop.invalid/end-Help")).page).toContain("(navigation and footer as before");
+});
+
+const ENTRIES = Array.from({ length: 12 }, (_, n) => `<p><a href=/${n}>Entry number ${n}</a>`).join("");
+
+test("lines that have been given are not sent again when a dialog closes, and a snapshot has them all", async () => {
+  const view = await world.show(`<button onclick="box.showModal()">Edit</button>${ENTRIES}<p id=state>Unsaved</p>
+    <dialog id=box><button onclick="box.close(); state.textContent = 'Stored'">Keep</button></dialog>`);
+  expect(await click("Edit")).toContain("Keep[e]");
+  expect(await click("Keep")).toBe("+ (13 lines as before: Edit … Entry number 11)\n+ Stored\n- dialog:\n- Keep[e]");
+  expect((await world.agent.see()).page).toContain(`Entry number 5[${view.ref("Entry number 5")}]`);
+  await click("Edit");
+  await meanwhile(view.page, `document.links[5].textContent = "Withdrawn"`);
+  expect(await click("Keep")).toMatch(/as before.*\n\+ Withdrawn\[e\]\n.*as before/);
+});
+
+test("a sourceId is printed with a file or a failure, and a batch that ends by reading adds no view", async () => {
+  const { agent, site } = world;
+  const file = site.route("/list.csv", attachment("a,b"));
+  const view = await world.show(
+    `<button onclick="out.append('Found it')">Look</button><p id=out></p><a href=${file}>File</a>${ENTRIES}`,
+  );
+  expect(view.text).not.toContain(view.sourceId);
+  for (const result of [await agent.click("File"), await agent.click("Nowhere")])
+    expect(result.text).toContain(result.sourceId);
+  const actions = [
+    { name: "click", input: { target: "Look" } },
+    { name: "find", input: { text: "Found" } },
+  ];
+  const { page, text } = await agent.ok("browser_batch", { actions });
+  expect(withoutNumbers(page)).toBe("Found it [e] (on screen)");
+  expect(text).toMatch(/^1-2 done$/m);
 });
 
 test("a write to the clipboard and downloads that Chrome held back are told", async () => {

@@ -179,7 +179,7 @@ test("the cursor shows in the real tab, passes clicks through, is absent from vi
       "document.querySelector('pikobot-cursor')?.matches(':popover-open') ?? false",
     );
   await agent.click(target);
-  expect((await agent.click(target)).page).toBe(`~ button "Save!" → "Save!!" [${target}]`);
+  expect((await agent.click(target)).page).toBe(`~ Save! → Save!![${target}]`);
   expect(await shown()).toBe(true);
   await api.send("/api/cursor", { on: false });
   await agent.click(target);

@@ -6,7 +6,6 @@ import { expect, test } from "vitest";
 import { admit } from "../src/bridge/endpoint/gate.ts";
 import { endsProperly } from "../src/downloads/ending.ts";
 import { describeResponse, nameInDisposition } from "../src/downloads/response.ts";
-import { diff } from "../src/driver/view/diff.ts";
 import { BridgeError } from "../src/errors.ts";
 import { safeName } from "../src/file-name.ts";
 import { distrust, knownKeys } from "../src/pair/known-hosts.ts";
@@ -18,6 +17,7 @@ import { siteRulesSchema } from "../src/protocol/rules.ts";
 import { SecretScanner } from "../src/redact/scanner.ts";
 import { webAddress } from "../src/tools/web-address.ts";
 import { formatState, parseState } from "../src/vault/state-file.ts";
+import { diff } from "../src/view/diff.ts";
 import { temporary } from "./support/processes.ts";
 
 fc.configureGlobal({ seed: 20311, numRuns: 300 });

@@ -23,7 +23,7 @@ async function hit(target: string): Promise<string> {
 test.each([
   ["@e4", 4],
   ["Save[e4]", 4],
-  ['button "Save" disabled [e4]', 4],
+  ["Save (disabled)[e4]", 4],
   ['"e4 engine"', { name: "e4 engine" }],
   ['checkbox "Agree" checked', { role: "checkbox", name: "Agree" }],
   ['textbox "Mail" = "x"', { role: "textbox", name: "Mail" }],
@@ -41,7 +41,7 @@ test("a name finds its element, and never guesses or reaches what is hidden", as
     <table><tr><td>Plan<td data-k=cell>Beta</table><div style="height:3000px"></div><a href=/x data-k=far>Café terms</a>`);
   expect(await hit('button "Save"')).toBe("save");
   expect(await hit('"Save"')).toBe("save");
-  expect(await hit('"draft"')).toBe("draft");
+  expect(await hit('"draft"')).toBe("not-found");
   expect(await hit('"Beta"')).toBe("cell");
   expect(await hit('link "cafe terms"')).toBe("far");
   for (const target of ['"Secret"', '"Ghost"', "#log", "button[data-k=save]"])

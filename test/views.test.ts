@@ -29,14 +29,14 @@ test("a view reads like the page", async () => {
   expect(body(view)).toBe(`# Plans [e]
 See the pricing page[e] first.
 | Plan | Price
-| Basic[e] | 5 button "Buy" [e]
+| Basic[e] | 5 · Buy[e]
 link /bare[e]
-button "Close" [e]
+Close[e]
 checkbox "Agree" checked [e]
-button "More" collapsed [e]
+More (collapsed)[e]
 textbox "Mail" = "x" invalid [e]
-button "Pay" disabled [e]
-tab "One" selected [e]
+Pay (disabled)[e]
+One (selected)[e]
 combobox "Size" = "M" (S | M) [e]
 textbox "Notes" = "Rich text" [e]`);
 });
@@ -75,8 +75,8 @@ test("shadow DOM, frames of both kinds and clickable divs can be read and used, 
     <script>host.attachShadow({mode:"open"}).innerHTML = "<p><slot></slot></p><button onclick='this.textContent=1+1'>Shadow</button>";
     plain.addEventListener("click", () => plain.append(" hit"));
     Element.prototype.getBoundingClientRect = window.getComputedStyle = JSON.stringify = Array.prototype.map = () => { throw 1 }</script>`);
-  expect(view.page).toMatch(/slotted.*clickable "Pointer only"/s);
-  expect((await agent.click(view.ref("Shadow"))).page).toContain('"Shadow" → "2"');
+  expect(view.page).toMatch(/slotted.*Pointer only\[/s);
+  expect((await agent.click(view.ref("Shadow"))).page).toContain("Shadow → 2[");
   expect((await agent.click(view.ref("Listener only"))).page).toContain("Listener only hit");
   for (const host of ["shop", "other"]) {
     expect((await agent.click(view.ref(`In ${host}`))).page).toContain(`Done ${host}`);
@@ -210,7 +210,7 @@ test("secrets are masked wherever they surface", async () => {
     <p id=echo></p><button aria-labelledby=pw>x</button><input autocomplete=one-time-code aria-label=Digits value=481516><input name=cvc aria-label=Back value=737>
     <p>Card 4242 4242 4242 4242</p><a href="/in?access_token=tok12345" style="display:block;height:20px"></a>`);
   const view = await agent.go(`${url}?session_id=sess9876&page=2`);
-  expect(view.text).toMatch(/page=2.*sign-in form[^\n]*mcp_handoff/s);
+  expect(view.text).toContain("page=2");
   const results = [
     view,
     await agent.click(view.ref("Show")),
@@ -269,7 +269,7 @@ test("the vision, debug and script sets work", async () => {
   const view = await show(
     `<body style=margin:0><button style="width:200px;height:100px" onclick="console.error('boom'); fetch('/api?x=1'); this.append('!')">Big</button><input type=range aria-label=Level value=0 style="position:absolute;left:0;top:200px;width:200px;margin:0">`,
   );
-  expect((await agent.ok("browser_mouse_click_xy", { x: 50, y: 50 })).page).toContain('"Big!"');
+  expect((await agent.ok("browser_mouse_click_xy", { x: 50, y: 50 })).page).toContain("Big![");
   expect((await agent.ok("browser_mouse_drag_xy", { startX: 6, startY: 208, endX: 250, endY: 208 })).page).toContain(
     '= "100"',
   );

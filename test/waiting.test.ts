@@ -285,7 +285,7 @@ describe("a tab for each subagent", () => {
     const tabs = async () => (await agent.ok("browser_tabs", { action: "list" })).page.split("\n").length;
     expect([(await run(click("Enregistrer"))).code, await tabs()]).toEqual([0, 1]);
     for (const _ of [1, 2]) expect([(await run(click("e99999"))).code, await tabs()]).toEqual([1, 2]);
-    expect((await bridge.server(["call", "browser-remote", "browser_snapshot"])).stdout).toContain('"Kept"');
+    expect((await bridge.server(["call", "browser-remote", "browser_snapshot"])).stdout).toContain("Kept");
   });
 });
 

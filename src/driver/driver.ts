@@ -48,7 +48,7 @@ export class Driver {
       input: (input, target) => screen.input(input, target),
       focus: (target) => screen.focus(target),
       freeze: (target) => screen.freeze(target),
-      identify: (frozen, points, firstRefs) => screen.frozen.identify(frozen, points, firstRefs),
+      identify: (frozen, marks, firstRefs) => screen.frozen.identify(frozen, marks, firstRefs),
     };
   }
 

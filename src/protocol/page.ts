@@ -23,6 +23,9 @@ export const NOTICE_BINDING = "pikobotNotice";
 export type PageQuestion = `socket ${string}` | "service-worker -" | "there -";
 export type PageNotice =
   | "print"
+  | "print-frame"
+  | "disk-picker"
+  | "permission"
   | "clipboard"
   | "app-link"
   | "popup"

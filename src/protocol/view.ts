@@ -27,6 +27,21 @@ export interface Line {
   popup?: number;
   /** For a candidate for a target. */
   fit?: Fit;
+  /** For a view: its controls, headings and rows, in order. */
+  parts?: LinePart[];
+  /** For a view's line with a clock in it: all else that it says. */
+  steady?: string;
+  /** It is an alert or a status message. */
+  live?: boolean;
+}
+
+export interface LinePart {
+  id: number;
+  role: string;
+  name: string;
+  states?: string[];
+  /** Its classes and glyphs, where it shows no words. */
+  look?: string[];
 }
 
 export interface Box {
@@ -46,7 +61,7 @@ export interface ReadRequest {
   mode: "view" | "index" | "full" | "text" | "find" | "target";
   /** For a frame: the part of it that shows. */
   window?: Box;
-  /** For `text`: the element to read, and the number of characters after which to stop. */
+  /** For `text` and `target`: the element to read. For `text`: the number of characters after which to stop. */
   root?: number;
   limit?: number;
   words?: string;
@@ -83,6 +98,8 @@ export interface Reading {
   focus?: Focus;
   /** A search stopped before the end, since it had found enough. */
   unfinished?: boolean;
+  /** Elements that may have a shadow root which only Chrome can name. */
+  hosts?: number[];
   covered: false | "wholly" | "partly";
   wantsOwner?: "sign-in form" | "CAPTCHA";
   /** The form that it wants the owner for. */
@@ -93,26 +110,3 @@ export interface Reading {
 export const mark = (id: number): string => `\u0001${id}\u0002`;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the delimiters of a mark
 export const MARKS = /\u0001(\d+)\u0002/g;
-
-/** For comparing without regard to case, accents or spacing. */
-export function fold(text: string): string {
-  return text
-    .normalize("NFKD")
-    .replace(/[\p{M}\u00ad]/gu, "")
-    .toLowerCase()
-    .replace(/[ßøłđæœ‘’“”]/g, (letter) => PLAIN[letter] ?? letter)
-    .replace(/\s+/g, " ");
-}
-
-const PLAIN: Record<string, string> = {
-  ß: "ss",
-  ø: "o",
-  ł: "l",
-  đ: "d",
-  æ: "ae",
-  œ: "oe",
-  "‘": "'",
-  "’": "'",
-  "“": '"',
-  "”": '"',
-};

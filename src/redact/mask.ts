@@ -1,22 +1,26 @@
+import { onlyWordsFor, wordsFor } from "../vocabulary.ts";
+
 export const MASK = "•••";
 
-const SECRET_WORDS =
-  /(^| )(pass(word|wd|code|phrase)?|pwd|secret|token|jwt|bearer|credentials?|signature|sig|hmac|(api|access|private|secret|auth) ?key|session ?id|sid|(php|j|asp)sess(ion)?id|auth|authorization|[tm]?otp|mfa|2fa|pin|cv[vc]2?|csc|(card|cc) ?(number|num|no)|(security|verification|one time|auth|sms) code|[cx]srf|saml ?(response|request)|assertion|code verifier)( |$)|(token|password|secret)( |$)/;
-
-/** Phrases in which one of those words means something else. */
-const ORDINARY =
-  /\b((boarding|season|day|bus|rail|ski|parking|guest|visitor|gate|hall|lounge|travel|first|second) pass|pass (type|number|rate|mark|holder|name)|(e ?mail|mail|message|forum|method|function|time) signature|signature (text|line|block|name)|pin (to|message|post|name|title|colou?r)|(map|location) pin|secret santa|(token|secret|credential) (name|label|description|type|count|limit)|(max|input|output) token)\b/g;
+const SECRET_WORDS = wordsFor("secret");
+const ORDINARY = wordsFor("ordinary", "g");
+const ACCOUNT = onlyWordsFor("account");
 
 const wordsOf = (name: string): string =>
   name
+    .normalize("NFKC")
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .toLowerCase()
-    .replace(/[^a-z0-9]+/g, " ")
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, " ")
     .trim();
 
-/** Whether a form field holds a secret, going by all its names. Words that sign an address are ordinary in a form. */
-export function namesSecretField(names: string[]): boolean {
-  const all = names.map(wordsOf);
+/**
+ * Whether a form field holds a secret, going by the name that a view prints and by those in its markup. Words that
+ * sign an address are ordinary in a form.
+ */
+export function namesSecretField([printed = "", ...others]: string[]): boolean {
+  if (ACCOUNT.test(wordsOf(printed))) return false;
+  const all = [printed, ...others].map(wordsOf);
   // In India a PIN code is a postcode.
   const postal = all.some((words) => /\b(post(al|code)?|zip|area|delivery)\b/.test(words));
   const ordinary = postal ? /\b(sig|signature|assertion|sid|pin)\b/g : /\b(sig|signature|assertion|sid)\b/g;
@@ -42,11 +46,24 @@ function passesLuhn(digits: string): boolean {
   return sum % 10 === 0;
 }
 
+/** The start of an IBAN, up to where its account number may look like a card's. */
+const IBAN_START = /\b([A-Z]{2})\d\d(?: [A-Z\d]{4}){0,3} $/;
+const IBAN_LENGTHS =
+  "AT20 BE16 BG22 CH21 CY28 CZ24 DE22 DK18 EE20 ES24 FI18 FR27 GB22 GR27 HR21 HU28 IE22 IS26 IT27 LI21 LT20 LU20 LV21 MC27 MT31 NL18 NO15 PL28 PT25 RO24 SE24 SI19 SK24 SM27 TR26 AE23 IL23 SA24 UA29 RS22";
+
+function isInIban(text: string, at: number): boolean {
+  const [start = "", country] = IBAN_START.exec(text.slice(Math.max(0, at - 24), at)) ?? [];
+  if (!country) return false;
+  let length = start.replaceAll(" ", "").length;
+  const groups = text.slice(at, at + 40).split(/[^A-Z\d]/);
+  return groups.some((group) => group.length <= 4 && IBAN_LENGTHS.includes(country + (length += group.length)));
+}
+
 /** Masks all but the last four digits of anything that is a valid payment card number. */
 export function maskCards(text: string): string {
-  return text.replace(CARD, (found) => {
+  return text.replace(CARD, (found, at: number) => {
     const digits = found.replace(/\D/g, "");
-    return ISSUED.test(digits) && passesLuhn(digits) ? `${MASK}${digits.slice(-4)}` : found;
+    return ISSUED.test(digits) && passesLuhn(digits) && !isInIban(text, at) ? `${MASK}${digits.slice(-4)}` : found;
   });
 }
 

@@ -41,7 +41,7 @@ export function catalog(sets: readonly ToolSet[]): ListedTool[] {
 }
 
 export const INSTRUCTIONS = `You are using the owner's own browser, signed in to their real accounts.
-- A view shows what is on screen. [e12] is a ref. A link reads in place: pricing page[e31].
+- A view shows what is on screen. [e12] is a ref. A link or button reads in place: Save[e31].
 - A target is a ref ("e12") or a name as a view prints it: button "Save", "Save", or button "Delete" in "words of its row". A name is found anywhere on the page, so it needs no find or scroll first.
 - Use few calls. Put every step that you can foresee into one browser_batch, with names as targets, also for pages that you have not seen yet: {"actions":[{"name":"click","input":{"target":"link \\"Settings\\""}},{"name":"type","input":{"target":"Nickname","text":"Ann","submit":true}}]}. Each step waits for its element. A wrong name only stops the batch there and shows the page.
 - An action answers with what changed (+ added, - gone, ~ altered) or with a new view, so no snapshot is needed after it.

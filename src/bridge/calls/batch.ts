@@ -119,11 +119,12 @@ export class Batch {
       throw new BridgeError("out-of-time", "A call has no time left for it.", "Send the rest, from this step on.");
   }
 
-  /** The last step shows the page by itself, unless it only read or the batch stopped short. */
+  /** The last step shows the page by itself, unless the batch stopped short. One that ends by reading has said what it wants. */
   private async closingLook(stop?: Stop): Promise<Report | undefined> {
     const { steps, reports } = this;
     const ran = steps.slice(0, reports.length);
     const last = ran.at(-1);
+    if (!stop && last && reads(last)) return undefined;
     const shown =
       reports.length === steps.length && last && !reads(last) && (!stop || reports.at(-1)?.outcome === "done");
     const shownAsStale = stop?.code === "stale-ref" && reports.at(-1)?.page?.length;

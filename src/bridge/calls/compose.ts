@@ -105,9 +105,11 @@ export function compose(
   if (tab && severalTabs && !notes.some((note) => note.includes(`"${tab}"`))) notes.push(`tab ${tab}`);
 
   const body = hide([page.length ? fence(page.join("\n")) : "", ...notes].filter(Boolean).join("\n"));
+  // It is what a file is fetched by, and what a doubt is looked up by.
+  const needsId = files.length > 0 || outcome !== "done";
   const result = error
     ? failure(sourceId, outcome, new BridgeError(error.code, hide(error.message)), body)
-    : textResult(sourceId, [body, `sourceId ${sourceId}`].filter(Boolean).join("\n"));
+    : textResult(sourceId, [body, needsId && `sourceId ${sourceId}`].filter(Boolean).join("\n") || "Done.");
   result.content.push(...images);
   const [pendingFiles, lostFiles] = [left + pending.length || undefined, lost || undefined];
   const wantsOwner = steps && report.wantsOwner;

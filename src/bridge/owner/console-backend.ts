@@ -173,9 +173,8 @@ export class BridgeConsoleBackend implements ConsoleBackend {
   async annotate(annotation: Annotation): Promise<void> {
     const { store, annotations } = this.parts;
     const { marks, frozen = (await this.freeze({})).id } = annotation;
-    const points = marks.map(({ x, y, width = 0, height = 0 }) => ({ x: x + width / 2, y: y + height / 2 }));
     const firstRefs = Object.fromEntries(store.grants().map(({ name }) => [name, store.nextRef(name)]));
-    const found = await this.driver().identify(frozen, points, firstRefs);
+    const found = await this.driver().identify(frozen, marks, firstRefs);
     store.noteUse(found.agent, found.nextRef);
     await annotations.send(annotation, found);
   }

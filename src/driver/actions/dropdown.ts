@@ -1,5 +1,6 @@
 import { BridgeError } from "../../errors.ts";
 import type { OptionSearch } from "../../page/act/dropdown.ts";
+import { fold } from "../../view/words.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { PageRefusal } from "../tabs/document.ts";
 import { MOMENT_MS } from "../wait/durations.ts";
@@ -12,6 +13,7 @@ import { setText } from "./typing.ts";
 
 /** How far a list is scrolled for an option. */
 const SCROLLS = 60;
+const LONGEST_KEYED = 60;
 
 /** Looks for an option once the page has answered, and on until it shows or the page is at rest without it. */
 async function findOption(call: CallContext, { doc, id }: FieldTarget, wanted: string): Promise<OptionSearch> {
@@ -90,7 +92,7 @@ export async function choose(call: CallContext, field: FieldTarget, values: stri
   const { doc, id, input, kind } = field;
   if (kind !== "select") {
     if (
-      /^(toggle|file|whole|editor|terminal)$/.test(kind) ||
+      /^(toggle|file|whole|stepper|editor|terminal)$/.test(kind) ||
       (kind === "other" && (await call.ask(doc.call("leavesPage", id))))
     )
       throw new BridgeError("not-editable", "That element has no options.", "Click it, or choose a dropdown.");
@@ -106,8 +108,16 @@ export async function choose(call: CallContext, field: FieldTarget, values: stri
 /** Types into a field with suggestions, and takes the one that says the same, since the text alone may count for nothing. */
 export async function typeAndChoose(call: CallContext, field: FieldTarget, value: string): Promise<void> {
   await call.ask(field.doc.call("beforeOpening"));
-  await setText(call, field, value);
-  const { match, listed } = movedOn(call) ? { match: undefined, listed: "" } : await findOption(call, field, value);
+  const suggested = async (slowly: boolean) => {
+    await setText(call, { ...field, suggests: slowly ? "open" : field.suggests }, value, slowly);
+    return movedOn(call) ? { match: undefined, listed: "" } : await findOption(call, field, value);
+  };
+  let { match, listed } = await suggested(false);
+  // Some pages follow the keys and not the text, and have seen only the last one.
+  if (listed && !match && !fold(listed).includes(fold(value).slice(0, 20)) && value.length <= LONGEST_KEYED) {
+    await setText(call, field, "");
+    ({ match, listed } = await suggested(true));
+  }
   if (match) return clickInPassing(call, { doc: field.doc, id: match.id }, "Choose");
   if (!listed) return;
   call.notes.push("No suggestion says just what was typed, so none was chosen.");

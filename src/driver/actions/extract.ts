@@ -1,9 +1,9 @@
 import { BridgeError } from "../../errors.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import type { Arguments } from "../../tools/table.ts";
+import { tabulate } from "../../view/table.ts";
 import { LATE, within } from "../../waiting.ts";
 import type { CallContext } from "../calls/call-context.ts";
-import { tabulate } from "../extract/columns.ts";
 import { csvOf, previewOf } from "../extract/csv.ts";
 import { type Ending, Extraction } from "../extract/extraction.ts";
 import { Pager } from "../extract/pager.ts";

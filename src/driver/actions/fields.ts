@@ -10,6 +10,7 @@ import { approach, checkEditable, type FieldTarget, inspect } from "./field.ts";
 import { sendKey } from "./keys.ts";
 import { clickInPassing } from "./missed-click.ts";
 import { permitWords } from "./own-words.ts";
+import { stepTo } from "./stepper.ts";
 import { checkTyped, focusedField, replaceWords, setText, typeAtCaret } from "./typing.ts";
 
 const TAKES_TEXT = /^(text|rich|editor|terminal|keys)$/;
@@ -24,23 +25,27 @@ async function toggle(call: CallContext, field: FieldTarget, value: string): Pro
   if (!wanted && !/^(false|no|off|unchecked|0)$/i.test(value.trim()))
     throw new BridgeError("bad-arguments", "A checkbox or radio takes true or false.");
   if (field.checked === wanted) return;
-  await clickInPassing(call, field, "Click");
   const { doc, id } = field;
-  const differs = async () => (await afterwards(call, () => doc.call("isChecked", id))) === !wanted;
-  // A switch may wait for the site's answer before it moves.
-  const { seen: unmoved, unanswered } = await lookFor(call, differs, (still) => !still, { doc });
-  if (unanswered) throw unanswered;
-  if (unmoved)
-    throw new BridgeError(
-      "not-applied",
-      `It was clicked, and is still ${wanted ? "unchecked" : "checked"}.`,
-      "See what the page says.",
-    );
+  const state = () => afterwards(call, () => doc.call("isChecked", id).then((checked) => checked ?? "mixed"));
+  let before: boolean | "mixed" = field.checked ?? "mixed";
+  // From partly ticked, a first click may go either way.
+  for (const _ of before === "mixed" ? [1, 2] : [1]) {
+    await clickInPassing(call, field, "Click");
+    // A switch may wait for the site's answer before it moves.
+    const { seen, unanswered } = await lookFor(call, state, (now) => now !== before, { doc });
+    if (unanswered) throw unanswered;
+    if (seen === wanted || seen === undefined) return;
+    if (seen === before) break;
+    before = seen;
+  }
+  const word = before === "mixed" ? before : before ? "checked" : "unchecked";
+  throw new BridgeError("not-applied", `It was clicked, and is still ${word}.`, "See what the page says.");
 }
 
 /** Sets a field that takes no typing. */
 async function setValue(call: CallContext, field: FieldTarget, value: string): Promise<void> {
   if (field.kind === "toggle") return toggle(call, field, value);
+  if (field.kind === "stepper") return stepTo(call, field, value);
   if (field.kind !== "whole") return choose(call, field, [value]);
   await approach(call, field, "Type");
   await call.ask(field.doc.call("remember", field.input));

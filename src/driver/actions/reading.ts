@@ -1,6 +1,6 @@
 import { BridgeError } from "../../errors.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
-import { MARKS, mark, type ReadRequest } from "../../protocol/view.ts";
+import { mark, type ReadRequest } from "../../protocol/view.ts";
 import { wholeCharacter } from "../../text.ts";
 import type { Arguments } from "../../tools/table.ts";
 import { type CallContext, withRefs } from "../calls/call-context.ts";
@@ -12,7 +12,6 @@ import { lookFor } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
 
 const PAGE_CHARACTERS = 10_000;
-const SPACED_MARKS = new RegExp(` ?${MARKS.source}`, "g");
 const MATCHES_SHOWN = 15;
 const LONGEST_WAIT_MS = 30_000;
 
@@ -41,7 +40,7 @@ export async function snapshot(call: CallContext, { mode = "view" }: Arguments<"
   const reading = await read(call, { mode });
   if (mode === "view") return present(call, await call.top(), reading, "view");
   const lines = shownLines(call, reading);
-  if (mode === "index") return showLines(call, reading, lines);
+  if (mode === "index") return void showLines(call, reading, lines);
   const head = `title: ${JSON.stringify(reading.title)}\nurl: ${JSON.stringify(addressOf(tab.url))}\ncontent: |2\n`;
   const text = head + lines.map((line) => `  ${line.text}\n`).join("");
   await transfer(tab, {
@@ -91,7 +90,7 @@ export async function getText(
     doc,
   );
   const marked = ({ text, hidden }: FrameLine, at: number) =>
-    (hidden && hidden !== lines[at - 1]?.hidden ? `(${hidden}:) ` : "") + text.replace(SPACED_MARKS, "").trimEnd();
+    (hidden && hidden !== lines[at - 1]?.hidden ? `(${hidden}:) ` : "") + text.trimEnd();
   const text = lines.map(marked).join("\n").trimEnd();
   const start = wholeCharacter(text, fromOffset);
   let end = wholeCharacter(text, start + most);

@@ -36,6 +36,12 @@ export async function checkTyped(call: CallContext, field: FieldTarget, text: st
       throw notApplied("The editor does not show what was typed.", "It may be read-only. Look at it.");
     case "added":
       throw notApplied("The editor kept its earlier text, and added to it.", "Clear it by its own means first.");
+    case "other-number":
+      call.page.push(`${JSON.stringify(field.name)} holds ${JSON.stringify(back.holds)}`);
+      throw notApplied(
+        "The field holds another number than the one that was typed.",
+        "It may want another decimal mark, or have a limit. Type it again before anything is sent.",
+      );
     case "altered":
       call.notes.push("The page altered what was typed.");
       return void call.page.push(`${JSON.stringify(field.name)} holds ${JSON.stringify(back.holds)}`);
@@ -130,9 +136,10 @@ export async function setText(call: CallContext, named: FieldTarget, text: strin
   if (parts) return fillBoxes(call, named, parts).then(() => false);
   const field = named.kind === "keys" ? await enterDrawn(call, named) : named;
   // Its list may open only for a press.
-  if (field.suggests === "closed") await clickIfFree(call, field, "Type");
-  await call.ask(Promise.all([field.doc.call("remember", field.input), selectAll(call, field)]));
-  if (!text && field.kind === "terminal") return false;
+  if (field.suggests === "closed" && text) await clickIfFree(call, field, "Type");
+  const [holdsText] = await call.ask(Promise.all([field.doc.call("remember", field.input), selectAll(call, field)]));
+  // In an empty field, Backspace takes away whatever stands before it, such as a recipient.
+  if (!text && (field.kind === "terminal" || !holdsText)) return false;
   await insert(call, field, text, slowly || named.kind === "keys");
   // Enter and Tab may have led elsewhere.
   const readable = named.kind !== "keys" && !(slowly && /[\r\n]/.test(text));

@@ -58,7 +58,7 @@ export class Doc {
   }
 
   /** Calls the script with an element that only Chrome could name. */
-  async callOnNode<Name extends "handOver" | "locateFrame">(
+  async callOnNode<Name extends "handOver" | "locateFrame" | "adoptRoot">(
     method: Name,
     backendNodeId: number,
   ): Promise<ReturnType<PageApi[Name]>> {

@@ -9,6 +9,18 @@ import type { Tab } from "./tab.ts";
 
 const NOTES = new Map([
   ["print", "print-blocked: the page asked to print, which was not done. browser_pdf_save gives it as a file."],
+  [
+    "print-frame",
+    "print-blocked: a frame asked to print, which was not done. browser_pdf_save gives only the page around it. Open the frame's own address if it has one, or call mcp_handoff.",
+  ],
+  [
+    "disk-picker",
+    "The page asked for a place on the owner's disk to save to or read from, which only the owner can give. Look for a download link or an upload field, or call mcp_handoff.",
+  ],
+  [
+    "permission",
+    "The page is waiting for a permission, such as for the location, which only the owner can give. Go on without it, or call mcp_handoff.",
+  ],
   ["clipboard", "The page wrote to the owner's clipboard, which cannot be read from here."],
   ["app-link", "app-link: that link would open another program on the desktop, and was not followed."],
 ]);

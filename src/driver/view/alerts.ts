@@ -1,9 +1,10 @@
-import { fold } from "../../protocol/view.ts";
-import { REFS } from "./shown.ts";
+import { REFS } from "../../view/shown.ts";
+import { fold } from "../../view/words.ts";
+import { onlyWordsFor } from "../../vocabulary.ts";
 
 const KEPT = 5;
 /** Once it has gone, this says nothing. */
-const PROGRESS = /^(loading|processing( request)?|please wait)[.… ]{0,4}$/i;
+const PROGRESS = onlyWordsFor("loading");
 
 const squeezed = (text: string): string => fold(text.replace(REFS, "")).replace(/[\s|]/g, "");
 

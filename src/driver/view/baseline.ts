@@ -1,7 +1,8 @@
 import type { Reading } from "../../protocol/view.ts";
+import type { SeenLines } from "../../view/seen.ts";
+import type { Shown } from "../../view/shown.ts";
 import type { Doc } from "../tabs/document.ts";
 import { Alerts } from "./alerts.ts";
-import type { Shown } from "./shown.ts";
 
 export interface ShownView {
   doc: Doc;
@@ -9,6 +10,8 @@ export interface ShownView {
   url: string;
   position: string;
   lines: Shown[];
+  /** Every line of this document that the caller has been given. */
+  seen: SeenLines;
   at: number;
   focus?: string;
   restyles?: number;

@@ -36,6 +36,16 @@ function placeInFrame(frame: FrameLine, match: FrameLine): Partial<FrameLine> {
   return distance >= 0 && distance < 1 ? { distance: frame.distance } : { inFrame: { doc: frame.doc, id: frame.id } };
 }
 
+/** Has Chrome open the closed shadow roots that a reading suspects. Returns whether there was one. */
+async function openRoots(doc: Doc, hosts: number[]): Promise<boolean> {
+  const open = async (id: number) => {
+    const root = (await doc.node(id)).shadowRoots?.find(({ shadowRootType }) => shadowRootType === "closed");
+    if (root) await doc.callOnNode("adoptRoot", root.backendNodeId);
+    return root !== undefined;
+  };
+  return (await Promise.all(hosts.map((id) => open(id).catch(logUnexpected)))).includes(true);
+}
+
 /** Puts what each frame shows in its place among a document's lines. */
 export async function withFrames(
   tab: Tab,
@@ -44,6 +54,8 @@ export async function withFrames(
   request: ReadRequest,
   depth = 0,
 ): Promise<WholeReading> {
+  if (reading.hosts?.length && (await openRoots(doc, reading.hosts)))
+    return withFrames(tab, doc, await doc.call("read", request), request, depth);
   doc.lastReading = reading.serial;
   const sourceOf = ({ id, text }: Pick<Line, "id" | "text">) => `${keyOf(doc, id)} ${text}`;
   const focus = reading.focus && { ...reading.focus, doc };

@@ -1,14 +1,12 @@
 import { MARKS } from "../../protocol/view.ts";
-import { shorten } from "../../text.ts";
-import { tokensIn } from "./budget.ts";
+import { tokensIn } from "../../view/budget.ts";
+import { span, WORTH_TOKENS } from "../../view/seen.ts";
+import { REFS, type Shown } from "../../view/shown.ts";
 import type { FrameLine } from "./reading.ts";
-import { REFS, type Shown } from "./shown.ts";
 
-/** A shorter run is cheaper to repeat than to sum up. */
-const WORTH_TOKENS = 40;
 const CURRENT = / \((?:current|selected)\)/g;
 
-type AnyLine = Pick<Shown, "text" | "region">;
+type AnyLine = Pick<Shown, "text" | "region" | "live">;
 
 /** A line without what differs from page to page of one site: its refs' numbers, and which link is the current one. */
 const shapeOf = ({ text }: AnyLine): string => text.replace(MARKS, "[]").replace(REFS, "[]").replace(CURRENT, "");
@@ -16,7 +14,7 @@ const shapeOf = ({ text }: AnyLine): string => text.replace(MARKS, "[]").replace
 /** Being at the top of the page makes a header only of a line that is mostly links. A message there is always shown. */
 const isFrameOfSite = (line: AnyLine): boolean =>
   line.region !== undefined &&
-  !/^\s*(alert|status):/.test(line.text) &&
+  !line.live &&
   (line.region !== "top" || (shapeOf(line).split("[]").length > 3 && !/^[|#]/.test(line.text)));
 
 /** The runs of lines of a header, sidebar or footer that the last view had too, each line with its like. */
@@ -43,12 +41,11 @@ export function inheritRefs(before: Shown[], lines: FrameLine[]): void {
 }
 
 function summary(run: Shown[]): string {
-  const parts = run.flatMap(({ text }) => text.split(/(?<=\[e\d+\]) ?/));
-  const nameOf = (part: string) => (/"(.*?)"/.exec(part)?.[1] ?? part.replace(REFS, "").replace(CURRENT, "")).trim();
-  const current = parts.filter((part) => part.match(CURRENT)).map(nameOf);
-  const [first, last] = [parts[0], parts.at(-1)].map((part) => shorten(nameOf(part ?? ""), 20));
+  const isCurrent = ({ states = [] }: { states?: string[] }) =>
+    states.some((state) => state === "current" || state === "selected");
+  const current = run.flatMap(({ parts = [] }) => parts.filter(isCurrent)).map(({ name }) => name);
   const region = [...new Set(run.map((line) => (line.region === "top" ? "links" : line.region)))].join(" and ");
-  return `(${region} as before, same refs: ${first} … ${last}${current.length ? `; current: ${current.join(", ")}` : ""})`;
+  return `(${region} as before, same refs: ${span(run)}${current.length ? `; current: ${current.join(", ")}` : ""})`;
 }
 
 /** Makes one line of each run of a header, sidebar or footer that the caller has just seen. */
@@ -60,6 +57,6 @@ export function withoutUnchangedRegions(before: Shown[], lines: Shown[]): Shown[
     .map((run) => [...run.keys()]);
   return lines.flatMap((line) => {
     const run = runs.find((one) => one.includes(line));
-    return !run ? line : run[0] === line ? { ...line, text: summary(run) } : [];
+    return !run ? line : run[0] === line ? { ...line, covers: run, text: summary(run) } : [];
   });
 }

@@ -1,17 +1,18 @@
 import { mayVisit } from "../../policy/sites.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import { defuse, oneLine } from "../../text.ts";
+import { fit, tokensIn } from "../../view/budget.ts";
+import { diff } from "../../view/diff.ts";
+import { SeenLines } from "../../view/seen.ts";
+import type { Shown } from "../../view/shown.ts";
 import type { Showing } from "../actions/acted.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { loginAdvice } from "../sign-in/advice.ts";
 import type { Doc } from "../tabs/document.ts";
 import type { ShownView } from "./baseline.ts";
-import { fit, tokensIn } from "./budget.ts";
-import { diff } from "./diff.ts";
 import { keyOf, type WholeReading } from "./reading.ts";
 import { withRefs } from "./refs.ts";
 import { inheritRefs, withoutUnchangedRegions } from "./regions.ts";
-import type { Shown } from "./shown.ts";
 
 /** Room for the address, the title, the marks around page text and our own notes. */
 const FRAMING_TOKENS = 260;
@@ -28,13 +29,16 @@ function screens(count: number): string {
 }
 
 export function shownLines(call: CallContext, { lines }: WholeReading): Shown[] {
-  return lines.map(({ doc, id, text, source, pinned, margin, region, popup }) => ({
+  return lines.map(({ doc, id, text, source, pinned, margin, region, popup, parts, steady, live }) => ({
     key: keyOf(doc, id),
     text: withRefs(call.tab, doc, text),
     source,
     pinned,
     margin,
     region,
+    steady,
+    live,
+    parts: parts?.map((part) => ({ ...part, key: keyOf(doc, part.id) })),
     popup: popup === undefined ? undefined : keyOf(doc, popup),
   }));
 }
@@ -45,23 +49,25 @@ function advise(call: CallContext, { wantsOwner, signIn }: WholeReading): void {
   if (wantsOwner) call.notes.push(stored || `This shows a ${wantsOwner}. If the task needs it, call mcp_handoff.`);
 }
 
-/** Shows lines within the token limit, under the page's title and address, and says what is not there. */
-export function showLines(call: CallContext, reading: WholeReading, lines: Shown[]): void {
+function beyondScreen({ above, below }: WholeReading): string[] {
+  const beyond = [above > 0.02 && `${screens(above)} above`, below > 0.02 && `${screens(below)} below`].filter(Boolean);
+  return beyond.length ? [`${beyond.join(", ")}.`] : [];
+}
+
+/** Shows lines within the token limit, under the page's title and address, and says what is not there. Returns those that fitted. */
+export function showLines(call: CallContext, reading: WholeReading, lines: Shown[]): Shown[] {
   const { tab, notes, page } = call;
   const { viewTokens } = call.context.state.settings;
   const head = [reading.title, addressOf(tab.url)].filter(Boolean).join(" · ");
   const { kept, leftOut } = fit(lines, Math.max(viewTokens / 3, viewTokens - FRAMING_TOKENS / 2 - tokensIn(head)));
   page.push(head, ...kept.map(({ text }) => text));
-  const beyond = [
-    reading.above > 0.02 && `${screens(reading.above)} above`,
-    reading.below > 0.02 && `${screens(reading.below)} below`,
-  ];
-  if (beyond.some(Boolean)) notes.push(`${beyond.filter(Boolean).join(", ")}.`);
+  notes.push(...beyondScreen(reading));
   if (leftOut) notes.push(`${leftOut} lines were left out for size: use browser_find, browser_get_text or mode index.`);
   if (reading.covered) notes.push(COVERED[reading.covered]);
   if ((tab.traffic.status ?? 0) >= 400 && tab.url.startsWith("http"))
     notes.push(`The site answered with status ${tab.traffic.status}.`);
   advise(call, reading);
+  return kept.flatMap((line) => line.covers ?? line);
 }
 
 /** The line about the focus, where the agent cannot take it for granted. */
@@ -98,10 +104,18 @@ function showChanges(
   focus: string[],
 ): boolean {
   const { tab, notes, page } = call;
-  const changes = diff(before.lines, lines, { away: reading.away, seconds: (performance.now() - before.at) / 1000 });
+  const seconds = (performance.now() - before.at) / 1000;
+  const changes = diff(before.lines, lines, { away: reading.away, seconds, seen: before.seen });
   const cost = tokensIn(changes.join("\n"));
-  const viewCost = () => tokensIn(lines.map(({ text }) => text).join("\n"));
-  if (cost > call.context.state.settings.viewTokens / 3 || (cost > 150 && cost > viewCost() * 0.7)) return false;
+  const viewCost = () =>
+    tokensIn(
+      before.seen
+        .abridge(lines)
+        .map(({ text }) => text)
+        .join("\n"),
+    );
+  if (cost > call.context.state.settings.viewTokens / 3 || (cost > 150 && cost > viewCost())) return false;
+  if (before.position !== reading.position) notes.push(...beyondScreen(reading));
   if (before.url !== tab.url) page.push(`Address: ${addressOf(tab.url)}`);
   page.push(...changes, ...focus, ...tab.baseline.takeAlerts(changes));
   if (!page.length && !tab.dialogs.open) notes.push(noChange(before, reading));
@@ -125,26 +139,30 @@ export function present(call: CallContext, doc: Doc, reading: WholeReading, show
   const lines = shownLines(call, reading);
   const focus = focusLine(call, reading, before);
   const { position, restyles, covered } = reading;
+  const seen = before?.seen ?? new SeenLines();
   tab.baseline.replace({
     doc,
     session: request.session,
     url: tab.url,
     position,
     lines,
+    seen,
     at: performance.now(),
     focus: focus.text,
     restyles,
     covered,
   });
 
-  const inPlace = before && showing === "changes" && before.position === position;
-  if (inPlace && showChanges(call, before, reading, lines, focus.text && focus.worthTelling ? [focus.text] : []))
-    return;
-  const stayed = new Set(
-    showing === "scrolled" ? before?.lines.filter(({ pinned }) => pinned).map(({ source }) => source) : [],
-  );
-  const fresh = lines.filter(({ source, pinned }) => !(pinned && stayed.has(source)));
-  showLines(call, reading, sameSite ? withoutUnchangedRegions(sameSite.lines, fresh) : fresh);
+  // A page that has only shifted, as to make room for a message, is still the same screen.
+  const sources = new Set(before?.lines.map(({ source }) => source));
+  const inPlace =
+    before?.position === position || lines.filter(({ source }) => sources.has(source)).length > lines.length / 4;
+  const told = focus.text && focus.worthTelling ? [focus.text] : [];
+  if (before && inPlace && showing === "changes" && showChanges(call, before, reading, lines, told))
+    return seen.add(lines.filter(({ source }) => !sources.has(source)));
+  const fresh = lines.filter(({ source, pinned }) => !(showing === "scrolled" && pinned && sources.has(source)));
+  const brief = before ? seen.abridge(fresh) : withoutUnchangedRegions(sameSite?.lines ?? [], fresh);
+  seen.add(showLines(call, reading, asked ? fresh : brief));
   if (focus.text && (reading.focus?.writing || focus.worthTelling)) call.page.push(focus.text);
 }
 

@@ -1,13 +1,15 @@
 import type { Box, Point } from "../../protocol/view.ts";
-import { describe } from "../collect/print.ts";
+import { describe } from "../collect/part.ts";
 import { census } from "../dom/census.ts";
 import { centre, frameOrigin, intersect, overlaps, screenBox } from "../dom/geometry.ts";
 import { elementOf, idOf, Refusal } from "../dom/ids.ts";
 import { closest, elementAt, focused, holds, isFrame } from "../dom/tree.ts";
+import { drawnBoxOf } from "../facts/drawn-field.ts";
 import { nameOf } from "../facts/name.ts";
 import { CONTROLS, controlRole, isEditor } from "../facts/role.ts";
 import { isPassword, isSecretField, learnSecrets } from "../facts/secrets.ts";
 import { isDisabled } from "../facts/state.ts";
+import { arrowOf } from "../facts/tree-item.ts";
 import { nextFrame, stirs } from "../isolated/quiet.ts";
 import { counts, expectPress, stateToChange } from "./press-guard.ts";
 
@@ -25,7 +27,10 @@ const isEditable = (element: Element): boolean => element.matches(":read-write")
 
 /** Points on the element: the middle of each of its boxes first, then nearer their edges. */
 function candidates(element: Element): Point[] {
-  const parts = [element, ...element.children].slice(0, 5).flatMap((part) => [...part.getClientRects()]);
+  const parts = [element, drawnBoxOf(element) ?? [], ...element.children]
+    .flat()
+    .slice(0, 5)
+    .flatMap((part) => [...part.getClientRects()]);
   const boxes = parts.filter((box) => overlaps(box, screenBox())).map((box) => intersect(box, screenBox()));
   const at = (box: Box, x: number, y: number) => ({
     x: box.left + (box.right - box.left) * x,
@@ -41,9 +46,13 @@ const CLOSING_MS = 800;
 
 function freePoint(element: Element): Point | undefined {
   const hits = candidates(element).filter((point) => counts(element, elementAt(point)));
+  const arrow = arrowOf(element);
   // A card's own button is not the card.
   const another = (point: Point) => {
-    const inner = elementAt(point)?.closest(CONTROLS);
+    const inner = closest(
+      elementAt(point),
+      (one) => one === element || one.matches(CONTROLS) || one === arrow || one.localName === "a",
+    );
     return inner && inner !== element && holds(element, inner);
   };
   return hits.find((point) => !another(point)) ?? hits[0];

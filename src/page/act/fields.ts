@@ -1,17 +1,24 @@
-import { fold } from "../../protocol/view.ts";
-import { optionsOf } from "../collect/print.ts";
+import { valuesOf } from "../../view/numbers.ts";
+import { fitting } from "../../view/options.ts";
+import { listOptions } from "../../view/print.ts";
+import { plain } from "../../view/words.ts";
 import { elementOf, idOf, Refusal } from "../dom/ids.ts";
 import { closest, focused, holds, parentOf } from "../dom/tree.ts";
+import { optionLabels } from "../facts/drawn-field.ts";
+import { drawnChoice, isBlank } from "../facts/looks.ts";
 import { nameOf } from "../facts/name.ts";
-import { isPassword, learnSecrets } from "../facts/secrets.ts";
+import { CONTROLS } from "../facts/role.ts";
+import { clean, isPassword, learnSecrets } from "../facts/secrets.ts";
+import { isSliver } from "../facts/sight.ts";
 import { checkedState, isDisabled } from "../facts/state.ts";
+import { follow } from "../refs/refs.ts";
 import { type Aim, aim } from "./aim.ts";
 import { inputOf, isHiddenInput, isTerminal, surfaceOf } from "./editors.ts";
 
 /** Inputs that take no typed text, and whose value is set whole. */
 const SET_WHOLE = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 const DROPDOWN = "[role=combobox],[role=listbox],[role=radiogroup],[aria-haspopup]:not([aria-haspopup=false])";
-const DRAWN = "canvas,[role=grid],[role=treegrid],[role=application],[role=textbox],[role=spinbutton]";
+const DRAWN = "canvas,[role=grid],[role=treegrid],[role=application],[role=textbox]";
 /** The widest that one box of a split code is, and the most characters that it takes. */
 const BOX = { width: 90, characters: 6 };
 
@@ -24,6 +31,8 @@ export type FieldKind =
   /** Something that draws what it makes of key presses, such as a spreadsheet on a canvas. */
   | "keys"
   | "whole"
+  /** A slider or a spin button that the page draws, which moves by the arrow keys. */
+  | "stepper"
   | "select"
   | "dropdown"
   | "toggle"
@@ -37,7 +46,8 @@ export interface Field {
   kind: FieldKind;
   name: string;
   password: boolean;
-  checked: boolean;
+  /** Undefined where it is neither, as for a box that is partly ticked. */
+  checked?: boolean;
   /** It offers options for what is typed; whether they show now. */
   suggests?: "open" | "closed";
   /** This box and those after it, where one value is split over several. */
@@ -56,7 +66,7 @@ function onlyCatchesKeys(element: Element): boolean {
 
 function kindOf(element: Element): FieldKind {
   if (element instanceof HTMLSelectElement) return "select";
-  if (checkedState(element) || element.ariaPressed) return "toggle";
+  if (checkedState(element) || element.ariaPressed || (isBlank(element) && !element.matches(CONTROLS))) return "toggle";
   if (isHiddenInput(element)) return isTerminal(element) ? "terminal" : "editor";
   if (element instanceof HTMLInputElement && element.type === "file") return "file";
   if (isTextControl(element) && element.readOnly) return element.matches(DROPDOWN) ? "dropdown" : "readonly";
@@ -64,6 +74,8 @@ function kindOf(element: Element): FieldKind {
   if (onlyCatchesKeys(element)) return "keys";
   if (element.matches(":read-write")) return isTextControl(element) ? "text" : "rich";
   if (element.matches(DROPDOWN)) return "dropdown";
+  if (element.matches("[role=slider],[role=spinbutton]"))
+    return element.ariaReadOnly === "true" ? "readonly" : "stepper";
   if (element.matches("[aria-readonly=true],[contenteditable=false]")) return "readonly";
   const presses = element.matches("a[href],button,input,summary,[role=button],[role=link]");
   return !presses && closest(element, (one) => one.matches(DRAWN)) ? "keys" : "other";
@@ -88,9 +100,19 @@ function boxesFrom(first: Element): Field["boxes"] {
   return run.map((one) => ({ id: idOf(one), length: Math.max(1, one.maxLength) }));
 }
 
-export function isChecked(id: number): boolean {
-  const element = inputOf(elementOf(id));
-  return checkedState(element) === "checked" || element.ariaPressed === "true";
+/** A redraw may have put another element in its place. */
+export function isChecked(id: number): boolean | undefined {
+  const element = inputOf(follow(id));
+  const state = checkedState(element);
+  if (state === "mixed" || element.ariaPressed === "mixed") return undefined;
+  return state === "checked" || element.ariaPressed === "true" || (!state && drawnChoice(element) === "on");
+}
+
+/** Where a slider or a spin button stands. */
+export function position(id: number): { now: number; min: number; max: number } {
+  const element = follow(id);
+  const [now = Number.NaN] = element.ariaValueNow ? [Number(element.ariaValueNow)] : valuesOf(element.textContent);
+  return { now, min: Number(element.ariaValueMin ?? -1e15), max: Number(element.ariaValueMax ?? 1e15) };
 }
 
 export function field(id: number): Field {
@@ -160,17 +182,21 @@ export function setWhole(id: number, value: string): void {
 export function choose(id: number, wanted: string[]): boolean {
   const select = elementOf(id) as HTMLSelectElement;
   const options = [...select.options].filter((option) => !option.matches(":disabled"));
-  const chosen = wanted.map(
-    (text) =>
-      options.find(({ label }) => label === text) ??
-      options.find(({ value }) => value === text) ??
-      options.find(({ label }) => fold(label).trim() === fold(text).trim()),
-  );
+  const chosen = wanted.map((text) => {
+    const exact = options.find(({ label }) => label === text) ?? options.find(({ value }) => value === text);
+    const fits = exact ? [exact] : fitting(options, ({ label }) => [plain(label)], text, true);
+    if (fits.length < 2) return fits[0];
+    const listed = listOptions(
+      fits.map(({ label }) => clean(label)),
+      50,
+    );
+    throw new Refusal("ambiguous", "Several options fit. Give one's whole label.", listed);
+  });
   if (chosen.includes(undefined) || (!select.multiple && chosen.length !== 1))
     throw new Refusal(
       "bad-arguments",
       `Give ${select.multiple ? "only" : "one of the"} options that it has.`,
-      optionsOf(select, 50),
+      listOptions(optionLabels(select)?.map(clean) ?? [], 50),
     );
   for (const option of select.options) option.selected = chosen.includes(option);
   announce(select);
@@ -184,8 +210,8 @@ export async function approach(id: number): Promise<Aim | undefined> {
   try {
     return await aim(idOf(shown), false);
   } catch (error) {
-    const { width, height } = shown.getBoundingClientRect();
-    if (error instanceof Refusal && (width < 4 || height < 4) && shown.checkVisibility()) return undefined;
+    const isClipped = getComputedStyle(shown).getPropertyValue("clip") !== "auto";
+    if (error instanceof Refusal && (isSliver(shown) || isClipped) && shown.checkVisibility()) return undefined;
     throw error;
   }
 }

@@ -11,7 +11,7 @@ import {
   showsChoice,
 } from "./dropdown.ts";
 import { offerPaste, selectContext } from "./editors.ts";
-import { approach, choose, field, focus, isChecked, setWhole, tryFocus } from "./fields.ts";
+import { approach, choose, field, focus, isChecked, position, setWhole, tryFocus } from "./fields.ts";
 import { missed, pressLost } from "./press-guard.ts";
 import { commit, readBack, remember } from "./read-back.ts";
 import { scroll, wheelAt, wheelMoved } from "./scroll.ts";
@@ -34,6 +34,7 @@ export const inputApi = {
   leavesPage,
   missed,
   planEdits,
+  position,
   pressLost,
   readBack,
   remember,

@@ -1,5 +1,6 @@
 import type { Point } from "../../protocol/view.ts";
 import { closest, elementAt, eventTarget, holds, isFrame } from "../dom/tree.ts";
+import { isInDrawnBox } from "../facts/drawn-field.ts";
 import { checkedState } from "../facts/state.ts";
 
 const PARTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
@@ -7,7 +8,9 @@ const PARTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "aux
 /** Whether a click that lands on `hit` is a click on `target`. */
 export function counts(target: Element, hit: Element | null): boolean {
   return (
-    holds(target, hit) || closest(hit, (one) => one instanceof HTMLLabelElement && one.control === target) !== undefined
+    holds(target, hit) ||
+    isInDrawnBox(target, hit) ||
+    closest(hit, (one) => one instanceof HTMLLabelElement && one.control === target) !== undefined
   );
 }
 

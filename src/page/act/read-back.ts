@@ -1,4 +1,5 @@
 import { shorten } from "../../text.ts";
+import { sameNumber } from "../../view/numbers.ts";
 import { elementOf, findElement } from "../dom/ids.ts";
 import { eventTarget, focused } from "../dom/tree.ts";
 import { clean, learnSecrets, realValue } from "../facts/secrets.ts";
@@ -13,7 +14,7 @@ const FRAMES = 30;
 export type ReadBack =
   | { verdict: "same" | "unknown" | "unchanged" | "absent" | "added" | "emptied" | "joined" }
   | { verdict: "cut"; kept: number }
-  | { verdict: "altered"; holds: string };
+  | { verdict: "altered" | "other-number"; holds: string };
 
 function contentOf(element: Element): string {
   if (isHiddenInput(element)) return (surfaceOf(element) as HTMLElement).innerText;
@@ -23,10 +24,14 @@ function contentOf(element: Element): string {
 
 const before = new WeakMap<Element, string>();
 
-/** Notes what a field holds before it is typed into. */
-export function remember(id: number): void {
+/** Notes what a field holds before it is typed into. Returns whether that is anything. */
+export function remember(id: number): boolean {
   const element = elementOf(id);
   before.set(element, contentOf(element));
+  if (element instanceof HTMLInputElement) return contentOf(element) !== "" || element.validity.badInput;
+  return (
+    isHiddenInput(element) || element.querySelector("img") !== null || contentOf(element).replace(/^\n$/, "") !== ""
+  );
 }
 
 const squeezed = (text: string): string => text.replace(/[\s\u200b\ufeff]+/g, "");
@@ -65,14 +70,17 @@ function compare(element: Element, typed: string, whole: boolean): ReadBack {
   }
   if (!held) return { verdict: "emptied" };
   const [has, given] = [lettersOf(now), lettersOf(typed)];
-  const sameNumber = Number(held.replaceAll(",", "")) === Number(wanted) && Math.abs(Number(wanted)) < 1e15;
-  if (whole && !sameNumber && has && has.length < given.length && given.startsWith(has))
+  const equal = whole && element instanceof HTMLInputElement ? sameNumber(now, typed) : undefined;
+  if (whole && !equal && has && has.length < given.length && given.startsWith(has))
     return { verdict: "cut", kept: [...now].length };
-  if (now === before.get(element) && !(whole && (has === given || sameNumber))) return { verdict: "unchanged" };
+  if (now === before.get(element) && !(whole && (equal ?? has === given))) return { verdict: "unchanged" };
   if (!whole && isTextControl(element) && now.length === element.maxLength)
     return { verdict: "cut", kept: Math.max(0, now.length - (before.get(element)?.length ?? 0)) };
   learnSecrets();
-  return { verdict: "altered", holds: shorten(clean(isTextControl(element) ? element.value : now), 200) };
+  return {
+    verdict: equal === false ? "other-number" : "altered",
+    holds: shorten(clean(isTextControl(element) ? element.value : now), 200),
+  };
 }
 
 /** With `whole` the field should hold just what was typed, and otherwise have it somewhere. */

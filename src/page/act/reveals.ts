@@ -1,4 +1,4 @@
-import { quote } from "../collect/print.ts";
+import { quote } from "../../view/print.ts";
 import { elementOf } from "../dom/ids.ts";
 import { closest } from "../dom/tree.ts";
 import { nameOf } from "../facts/name.ts";

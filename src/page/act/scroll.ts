@@ -19,6 +19,12 @@ export function mainScroller(cover?: Element, axis: "x" | "y" = "y"): Element | 
   return closest(middle(), (element) => isPane(element, axis)) ?? page;
 }
 
+/** What is in the middle of the screen. In a frameset that is its largest frame. */
+function mainFrame(): Element | null {
+  const area = ({ clientWidth, clientHeight }: Element) => clientWidth * clientHeight;
+  return [...document.querySelectorAll("frame")].sort((a, b) => area(b) - area(a))[0] ?? middle();
+}
+
 export interface Scrolled {
   moved: boolean;
   /** The frame that should scroll instead. */
@@ -77,10 +83,10 @@ export function scroll(direction?: Direction, id?: number, natively = false): Sc
   const own = closest(target ?? null, (element) => isPane(element, axis));
   const wheel = target && !own && !natively ? wheelOver(target) : undefined;
   if (wheel) return { moved: false, wheel };
-  const pane = own ?? mainScroller(findCover(), axis);
-  if (!pane) return { moved: false };
+  // Without a doctype, a frameset has no element that scrolls.
+  const pane = own ?? mainScroller(findCover(), axis) ?? document.documentElement;
   const before = pane.scrollTop + pane.scrollLeft;
-  const [down, across] = [Math.min(pane.clientHeight, innerHeight) * 0.9, pane.clientWidth * 0.9];
+  const [down, across] = [Math.min(pane.clientHeight || innerHeight, innerHeight) * 0.9, pane.clientWidth * 0.9];
   const steps = {
     down: [0, down],
     up: [0, -down],
@@ -92,7 +98,7 @@ export function scroll(direction?: Direction, id?: number, natively = false): Sc
   const [left, top] = steps[direction ?? "down"];
   pane.scrollBy({ left, top, behavior: "instant" });
   const moved = pane.scrollTop + pane.scrollLeft !== before;
-  const inner = moved || target ? null : middle();
+  const inner = moved || target ? null : mainFrame();
   if (inner && isFrame(inner)) return { moved, frame: idOf(inner) };
   return { moved, wheel: inner && !natively ? wheelOver(null) : undefined };
 }

@@ -1,11 +1,10 @@
-import { MARKS } from "../../protocol/view.ts";
 import { shorten } from "../../text.ts";
 import { census } from "../dom/census.ts";
+import { ALERTS } from "../facts/role.ts";
 import { learnSecrets } from "../facts/secrets.ts";
-import { readText } from "./read.ts";
+import { isRendered } from "../facts/sight.ts";
+import { readText } from "./part.ts";
 
-const ALERTS =
-  "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],[class*=toast i],[class*=snackbar i],[class*=notification i]";
 /** An alert is read when it appears, and again once it has faded in. */
 const LOOKS_MS = [80, 450];
 const LONGEST = 300;
@@ -15,12 +14,10 @@ export function watchAlerts(report: (text: string) => void): void {
   const due = new Set<Element>();
   const said = new WeakMap<Element, string>();
   const look = (alert: Element) => {
-    const isShort =
-      alert.isConnected && alert.textContent.length < LONGEST * 4 && alert.checkVisibility({ opacityProperty: true });
+    const isShort = alert.isConnected && alert.textContent.length < LONGEST * 4 && isRendered(alert);
     if (isShort) learnSecrets();
     const text = isShort
       ? readText(alert)
-          .replace(MARKS, "")
           .replace(/\s+/g, " ")
           .replace(/^(alert|status): /, "")
           .trim()

@@ -1,14 +1,20 @@
 import type { Box, Line } from "../../protocol/view.ts";
+import { MASK } from "../../redact/mask.ts";
+import type { TextLine } from "../../view/line.ts";
+import { nodesOf } from "../../view/line.ts";
+import { isWrapper } from "../../view/node.ts";
 import { census } from "../dom/census.ts";
 import { intersect, overlaps, screenBox } from "../dom/geometry.ts";
+import { findElement } from "../dom/ids.ts";
 import { boxOf } from "../dom/text-range.ts";
 import { parentOf } from "../dom/tree.ts";
 import { isUnder, type Panel } from "../facts/panels.ts";
-import { isBehind } from "../facts/sight.ts";
-import type { Atom, Placed } from "./writer.ts";
+import { isBehind, isVisible } from "../facts/sight.ts";
+import { sources } from "./text.ts";
 
 interface Past extends Pick<Line, "id" | "text"> {
-  anchor: Atom;
+  /** Its first words, or its first control. */
+  anchor: { element?: Element; node?: Text; offset?: number; text: string };
   scroller?: Element;
   scrollTop: number;
   scrollHeight: number;
@@ -29,12 +35,12 @@ let views = 0;
 
 function isAway({ anchor, scroller, scrollTop, scrollHeight }: Past, window: Box, { cover, panels }: Over): boolean {
   const { element, node, offset = 0, text } = anchor;
-  if (!(node ?? element).isConnected)
+  if (!element || !(node ?? element).isConnected)
     // A virtual list drops the rows that it has scrolled past.
     return (
       scroller !== undefined && Math.abs(scroller.scrollTop - scrollTop) > 20 && scroller.scrollHeight >= scrollHeight
     );
-  if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
+  if (!isVisible(element)) return false;
   const start = node ? node.data.indexOf(text.trim().split(" ")[0] ?? "", offset) : 0;
   if (node && (start < 0 || !node.data.replace(/\s+/g, " ").includes(text.replace(/\s+/g, " ").trim()))) return false;
   const box = node ? boxOf(node, start, Math.min(node.length, start + 1)) : element.getBoundingClientRect();
@@ -52,20 +58,26 @@ function isAway({ anchor, scroller, scrollTop, scrollHeight }: Past, window: Box
   return cover ? isBehind(cover, element) : panels.some((panel) => isUnder(panel, element, box));
 }
 
+function anchorOf(line: TextLine): Past["anchor"] {
+  const [first = line.node] = nodesOf(line).filter((node) => !isWrapper(node));
+  const { text: node, offset } = sources.get(first) ?? {};
+  const text = node && first.name.includes(MASK) ? "" : first.name;
+  return { element: findElement(first.id), node, offset, text };
+}
+
 /** The lines of recent views that this one lacks only because they are off screen or covered. */
-export function pushedOut(lines: Placed[], window: Box, over: Over): Array<Pick<Line, "id" | "text">> {
+export function pushedOut(
+  lines: TextLine[],
+  rendered: Line[],
+  window: Box,
+  over: Over,
+): Array<Pick<Line, "id" | "text">> {
   const view = ++views;
-  for (const { id, text, element, atoms, scroller } of lines) {
+  for (const [at, line] of lines.entries()) {
+    const { id, text } = rendered[at] as Line;
+    const scroller = findElement(line.place?.pane?.id ?? 0);
     const { scrollTop = 0, scrollHeight = 0 } = scroller ?? {};
-    past.set(`${id} ${text}`, {
-      id,
-      text,
-      anchor: atoms[0] ?? { element, text: "" },
-      scroller,
-      scrollTop,
-      scrollHeight,
-      view,
-    });
+    past.set(`${id} ${text}`, { id, text, anchor: anchorOf(line), scroller, scrollTop, scrollHeight, view });
   }
   const missing = [...past].filter(
     ([key, line]) => line.view < view && (line.view >= view - VIEWS_KEPT || !past.delete(key)),

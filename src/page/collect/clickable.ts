@@ -1,122 +1,101 @@
-import { MARKS } from "../../protocol/view.ts";
+import { demote, isControl, isWrapper, nodesIn, type PageNode } from "../../view/node.ts";
+import { LETTERS, lacks, WORDS } from "../../view/words.ts";
 import { census } from "../dom/census.ts";
-import { idOf } from "../dom/ids.ts";
-import { holds, holdsAny, rootOf } from "../dom/tree.ts";
-import { listening } from "../facts/affordance.ts";
-import { className, innerLabel } from "../facts/icons.ts";
-import { drawnSwitch } from "../facts/looks.ts";
-import { nameOf } from "../facts/name.ts";
-import { CONTROLS } from "../facts/role.ts";
+import { takesPresses } from "../facts/affordance.ts";
+import { innerLabel } from "../facts/icons.ts";
+import { drawnSwitch, lookOf } from "../facts/looks.ts";
+import { naming } from "../facts/name.ts";
 import { clean } from "../facts/secrets.ts";
-import { portsOf, shapeName } from "./diagram.ts";
-import { oneRun, WORDS } from "./phrases.ts";
-import { print } from "./print.ts";
-import { type Reader, type Steps, type Visit, wordsShown } from "./scope.ts";
+import { statesOf } from "../facts/state.ts";
+import { shownWords } from "./controls.ts";
+import { addPorts, shapeName } from "./diagram.ts";
+import { nested, type Steps, type Visit, type Walk } from "./scope.ts";
+import { structure } from "./structure.ts";
 
 const LONGEST_NAME = 300;
-const STRUCTURE = `${CONTROLS},iframe,table,[role=row],li,canvas,svg text,[draggable=true]`;
-/** A wrapper up to this height is the padding around its buttons. */
-const PADDING_HEIGHT = 64;
-
-/** Whether an icon among an element's words takes clicks of its own, as the star in a row of mail does. */
-function holdsIconButton(element: Element): boolean {
-  const takesClicks = (one: Element) => listening.has(one) || one.hasAttribute("onclick");
-  return (
-    WORDS.test(element.textContent) &&
-    [...element.querySelectorAll("*")].some((one) => takesClicks(one) && !WORDS.test(one.textContent))
-  );
-}
-
-function holdsMoreThanAName(element: Element): boolean {
-  if (element.matches("tr,[role=row]") || rootOf(element)) return true;
-  if (
-    element.textContent.length > LONGEST_NAME &&
-    ((element as HTMLElement).innerText ?? element.textContent).length > LONGEST_NAME
-  )
-    return true;
-  if (element instanceof SVGElement)
-    return element.querySelectorAll("text").length > (element instanceof SVGGElement ? 3 : 0);
-  return element.firstElementChild !== null && (holdsAny(element, STRUCTURE) || holdsIconButton(element));
-}
 
 /** An empty sheet that is laid over a part of the page. */
 const isShade = ({ element, box }: Visit): boolean =>
   !element.firstElementChild && census.floating.has(element) && box.width * box.height > 30_000 && !innerLabel(element);
 
-function* named(reader: Reader, visit: Visit, role: string): Steps {
-  const { element, scope } = visit;
-  if (!scope.inline) reader.lineBreak(scope);
-  const said = oneRun(yield* wordsShown(reader, visit));
-  if (!said && (scope.mute || isShade(visit))) return;
-  const labelled = !WORDS.test(said) && innerLabel(element);
-  const name = (!labelled && (said || (element instanceof SVGElement && shapeName(element)))) || nameOf(element);
+const isPlainClickable = (node: PageNode): boolean => node.role === "clickable" && !isWrapper(node) && node.tag !== "a";
+
+/**
+ * The places inside something clickable that are only parts of it: its one run of words, and icons that take no clicks
+ * of their own. Several runs, like the days of a calendar, are each a place to click.
+ */
+function mereParts(inner: PageNode[], hasOwnWords: boolean): PageNode[] {
+  const plain = inner.filter(isPlainClickable);
+  const worded = plain.filter(({ nameSource }) => nameSource === "content");
+  const icons = plain.filter(({ nameSource, cursorOnly }) => nameSource !== "content" && cursorOnly);
+  if (worded.length > 1 || (!worded.length && !hasOwnWords && plain.length > 1)) return [];
+  return !worded.length && !hasOwnWords ? plain : [...icons, ...worded];
+}
+
+/** Names something clickable by the words in it. Returns whether that is all there is to it. */
+function named(visit: Visit, role: string): boolean {
+  const { element, node, scope, box } = visit;
+  const inside = nodesIn(node, (one) => !isControl(one)).slice(1);
+  const inner = inside.filter(isControl);
+  const isDiagram = element instanceof SVGElement;
+  const isList = inside.some(
+    ({ role, record, id }) => /^(row|frame)$/.test(role) || (record?.marked && id !== node.id),
+  );
+  const parts = isDiagram ? inner : mereParts(inner, WORDS.test(shownWords(node)));
+  const labels = isDiagram ? element.querySelectorAll("text").length : 0;
+  if (isList || parts.length < inner.length || labels > (element instanceof SVGGElement ? 3 : 0)) return false;
+  if (nodesIn(node).reduce((sum, { role, name }) => sum + (role === "text" ? name.trim().length : 0), 0) > LONGEST_NAME)
+    return false;
+  for (const part of nodesIn(node).slice(1).filter(isControl)) demote(part);
+  const words = shownWords(node);
+  if (!words && (scope.textHidden || isShade(visit))) return true;
+  const label = element.ariaLabel ? clean(element.ariaLabel).trim() : "";
+  const labelled = (!WORDS.test(words) && innerLabel(element)) || (label && !LETTERS.test(words));
+  const own = !labelled && (words || (isDiagram && shapeName(element)));
+  const { name, nameSource } = own ? { name: own, nameSource: "content" as const } : naming(element);
   // A rule between a menu's items takes the pointer from its menu.
-  if (!said && Math.min(visit.box.width, visit.box.height) < 10 && name === className(element)) return;
-  if (name !== said) reader.out.say(element, name);
-  const ports = element instanceof SVGGElement ? portsOf(reader, visit, name) : "";
-  reader.own(
-    visit,
-    print(element, { role, name }) + ports,
-    { kind: "control", alone: element instanceof SVGGElement },
-    { role, names: [name] },
-  );
+  if (!words && Math.min(box.width, box.height) < 10 && nameSource === "markup" && !element.querySelector("svg,img,i"))
+    return true;
+  const aliases = [label, words].filter((one) => one && one !== name);
+  Object.assign(node, {
+    role,
+    name,
+    nameSource: WORDS.test(words) ? "content" : nameSource,
+    aliases,
+    states: statesOf(element),
+  });
+  Object.assign(node, {
+    block: !scope.inline && (isDiagram || !visit.display.startsWith("inline")),
+    shows: lacks(name, words) ? words : undefined,
+    cursorOnly: !takesPresses(element),
+  });
+  node.ticks = inside.some(({ ticks }) => ticks);
+  if (!WORDS.test(words)) node.look = lookOf(element);
+  return true;
 }
 
-/** A wrapper that has no words of its own adds nothing to its buttons, and a click on its edge would do nothing. */
-function isMereWrapper(
-  reader: Reader,
-  { element, box }: Visit,
-  from: number,
-  atoms: Array<{ element: Element; text: string }>,
-): boolean {
-  const inner = reader.out.named.slice(from);
-  if (!inner.length || element.matches("tr,[role=row],[aria-expanded],[aria-selected]")) return false;
-  const isPadding =
-    box.height <= PADDING_HEIGHT || element instanceof SVGElement || (inner.length === 1 && inner[0]?.role !== "link");
-  return (
-    isPadding && atoms.every((atom) => !WORDS.test(atom.text) || inner.some((one) => holds(one.element, atom.element)))
-  );
-}
-
-function* wrapperInLine(reader: Reader, visit: Visit, head: string): Steps {
-  const { out } = reader;
-  const inner = (yield* wordsShown(reader, visit, { inControl: false })).trim();
-  const isOneControl = inner.match(MARKS)?.length === 1 && inner.endsWith("\u0002") && /^[a-z]+ "/.test(inner);
-  out.space();
-  out.piece(isOneControl ? inner : `${head} ${inner}`.trim(), reader.traits(visit.box, visit.scope));
-  out.space();
-}
-
-/** Something without a role that can be clicked or dragged. `rest` reads what it holds, where that is more than a name. */
-export function* clickable(reader: Reader, visit: Visit, kind: string, rest: () => Steps): Steps {
-  const { element, scope, box } = visit;
-  const { out, request } = reader;
-  const role = drawnSwitch(element) === undefined ? kind : "switch";
-  if (request.mode === "text" && role !== "switch") return yield rest();
-  if (!holdsMoreThanAName(element)) return yield named(reader, visit, role);
-  const name = clean(element.ariaLabel ?? "");
-  const head = print(element, { role, name });
-  if (scope.inline && request.mode !== "index") return yield wrapperInLine(reader, visit, head);
-  reader.lineBreak(scope);
-  const [start, from] = [out.lines.length, out.named.length];
-  yield rest();
-  out.flush(element);
-  const lines = out.lines.slice(start);
-  const [first] = lines;
-  const atoms = lines.flatMap((line) => line.atoms);
-  if (role === "clickable" && isMereWrapper(reader, visit, from, atoms)) return;
-  const words = atoms.find(({ text }) => WORDS.test(text))?.text.trim();
-  const known = name || (role === "draggable" && words && first?.text.includes(words) ? words : "");
-  out.named.splice(from, 0, { element, role, names: [known] });
-  if (
-    first &&
-    first.kind !== "frame" &&
-    request.mode !== "index" &&
-    (lines.length === 1 || !(first.alone || first.level))
-  ) {
-    Object.assign(first, { text: `${head} ${first.text}`, kind: "control", element, id: idOf(element) });
-    return;
-  }
-  out.line(element, head, { kind: "control", ...reader.traits(box, scope) });
-  out.lines.splice(start, 0, ...out.lines.splice(-1));
+/** Something without a role that can be clicked or dragged. */
+export function* clickable(walk: Walk, visit: Visit, kind: string): Steps {
+  const { element, node, scope } = visit;
+  if (drawnSwitch(element) !== undefined && !scope.textHidden)
+    return void Object.assign(node, {
+      role: "switch",
+      ...naming(element),
+      states: statesOf(element),
+      block: !scope.inline,
+    });
+  if (walk.mode === "text" || walk.mode === "rows") return yield structure(walk, visit);
+  const inner = nested(walk, visit);
+  yield structure(walk, inner);
+  if (named(visit, kind)) return element instanceof SVGGElement && node.name ? addPorts(walk, visit) : undefined;
+  const words =
+    kind === "draggable" && nodesIn(node).find(({ role, name }) => role === "text" && WORDS.test(name))?.name;
+  const aliases = words ? [clean(words).trim()] : undefined;
+  Object.assign(node, {
+    role: kind,
+    name: clean(element.ariaLabel ?? ""),
+    aliases,
+    states: statesOf(element),
+    block: !scope.inline,
+  });
 }

@@ -1,15 +1,17 @@
-import { type Box, mark, type Point } from "../../protocol/view.ts";
+import type { Box, Point } from "../../protocol/view.ts";
+import { nodesIn, speaksForContent } from "../../view/node.ts";
+import { quote } from "../../view/print.ts";
 import { overlaps } from "../dom/geometry.ts";
-import { idOf } from "../dom/ids.ts";
+import { findElement } from "../dom/ids.ts";
 import { listening } from "../facts/affordance.ts";
 import { clean } from "../facts/secrets.ts";
-import { print, quote } from "./print.ts";
-import type { Reader, Visit } from "./scope.ts";
+import type { Visit, Walk } from "./scope.ts";
 
 const PORT = /port|handle|anchor|connector|socket/i;
 const SHAPES = "rect,circle,ellipse,polygon";
 /** A wire ends at most this far from its node. */
 const REACH = 14;
+const MOST_PORTS = 12;
 
 function sideOf(part: Box, whole: Box): string {
   const across = (part.left + part.right - whole.left - whole.right) / (whole.right - whole.left);
@@ -34,50 +36,55 @@ export function shapeName(shape: Element): string | undefined {
   return undefined;
 }
 
-/** The places on a node from which a wire is drawn, and its own small buttons, to follow the node on its line. */
-export function portsOf(reader: Reader, { element: node, box, style }: Visit, name: string): string {
-  const counts = new Map<string, number>();
-  const ports = [...node.querySelectorAll(SHAPES)].flatMap((element) => {
-    const own = element.getBoundingClientRect();
-    const { cursor, visibility } = getComputedStyle(element);
-    const classes = `${element.classList} ${element.parentElement?.classList}`;
-    const isPort = cursor === "crosshair" || (PORT.test(classes) && listening.has(element));
-    const isSmall = own.width > 2 && own.width < box.width / 3 && visibility === "visible";
-    if (!isSmall || !(isPort || (cursor === "pointer" && style.cursor !== cursor))) return [];
-    const kind = `${sideOf(own, box)} ${isPort ? "port" : "button"}`;
-    const count = (counts.get(kind) ?? 0) + 1;
-    counts.set(kind, count);
-    const part = count > 1 ? `${kind} ${count}` : kind;
-    reader.out.named.push({ element, role: "clickable", names: [part, `${name} ${part}`] });
-    return ` ${print(element, { role: "clickable", name: part })}`;
-  });
-  return ports.slice(0, 12).join("");
-}
-
 function endsOf(wire: SVGGeometryElement): Point[] {
   const [length, matrix] = [wire.getTotalLength(), wire.getScreenCTM()];
   if (!matrix || length < 10) return [];
   return [0, length].map((at) => wire.getPointAtLength(at).matrixTransform(matrix));
 }
 
-/** Writes a line for each wire that joins two of the nodes that have been named since `from`. */
-export function readWires(reader: Reader, { element: svg, box, scope }: Visit, from: number): void {
-  const nodes = reader.out.named
-    .slice(from)
-    .filter(({ element }) => element instanceof SVGGElement)
-    .map((node) => ({ ...node, box: node.element.getBoundingClientRect() }));
+/** The places on a node from which a wire is drawn, and its own small buttons, to follow the node on its line. */
+export function addPorts(walk: Walk, { element: shape, box, style, scope, node }: Visit): void {
+  const counts = new Map<string, number>();
+  let added = 0;
+  for (const element of shape.querySelectorAll(SHAPES)) {
+    const own = element.getBoundingClientRect();
+    const { cursor, visibility } = getComputedStyle(element);
+    const classes = `${element.classList} ${element.parentElement?.classList}`;
+    const isPort = cursor === "crosshair" || (PORT.test(classes) && listening.has(element));
+    const isSmall = own.width > 2 && own.width < box.width / 3 && visibility === "visible";
+    if (!isSmall || !(isPort || (cursor === "pointer" && style.cursor !== cursor)) || ++added > MOST_PORTS) continue;
+    const kind = `${sideOf(own, box)} ${isPort ? "port" : "button"}`;
+    const count = (counts.get(kind) ?? 0) + 1;
+    counts.set(kind, count);
+    const name = count > 1 ? `${kind} ${count}` : kind;
+    walk.add(node, element, own, scope, {
+      role: "clickable",
+      name,
+      nameSource: "label",
+      aliases: [`${node.name} ${name}`],
+    });
+  }
+}
+
+/** Adds each wire that joins two of a diagram's nodes. */
+export function addWires(walk: Walk, { element: svg, box, scope, node: diagram }: Visit): void {
+  const nodes = nodesIn(diagram).filter((node) => node.tag === "g" && speaksForContent(node));
   if (nodes.length < 2 || nodes.length > 200) return;
   const nodeAt = ({ x, y }: Point) =>
     nodes.find((node) => overlaps(node.box, { left: x - REACH, right: x + REACH, top: y - REACH, bottom: y + REACH }));
   const said = new Set<string>();
   for (const wire of [...svg.querySelectorAll<SVGGeometryElement>("path,line,polyline")].slice(0, 2000)) {
-    if (!wire.checkVisibility({ visibilityProperty: true }) || nodes.some(({ element }) => element.contains(wire)))
+    if (!wire.checkVisibility({ visibilityProperty: true }) || nodes.some(({ id }) => findElement(id)?.contains(wire)))
       continue;
     const [start, end] = endsOf(wire).map(nodeAt);
-    const key = start && end && start !== end && `${idOf(start.element)} ${idOf(end.element)}`;
+    const key = start && end && start !== end && `${start.id} ${end.id}`;
     if (!key || said.has(key)) continue;
     said.add(key);
-    const text = `wire ${quote(start.names[0] ?? "")} → ${quote(end.names[0] ?? "")} ${mark(idOf(wire))}`;
-    reader.own({ element: wire, style: getComputedStyle(wire), display: "inline", box, scope }, text, { alone: true });
+    walk.add(diagram, wire, box, scope, {
+      role: "wire",
+      name: `${quote(start.name)} → ${quote(end.name)}`,
+      tag: "g",
+      block: true,
+    });
   }
 }

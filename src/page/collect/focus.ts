@@ -1,15 +1,19 @@
 import { type Focus, mark } from "../../protocol/view.ts";
 import { shorten } from "../../text.ts";
-import { idOf } from "../dom/ids.ts";
+import type { TextLine } from "../../view/line.ts";
+import { lineWords, nodesOf } from "../../view/line.ts";
+import type { PageNode } from "../../view/node.ts";
+import { isControl } from "../../view/node.ts";
+import { quote } from "../../view/print.ts";
+import { findElement, idOf } from "../dom/ids.ts";
 import { focused, holds, isFrame } from "../dom/tree.ts";
 import { nameOf } from "../facts/name.ts";
 import { controlRole } from "../facts/role.ts";
 import { clean, isSecretField } from "../facts/secrets.ts";
 import { editorSurfaces } from "../facts/surfaces.ts";
-import { quote } from "./print.ts";
-import { type Named, type Placed, spoken } from "./writer.ts";
+import { sources } from "./text.ts";
 
-function selectedIn(element: Element | null, lines: Placed[]): string {
+function selectedIn(element: Element | null, lines: TextLine[]): string {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
     const { value, selectionStart, selectionEnd } = element;
     if (isSecretField(element) || clean(value) !== value.replace(/\s+/g, " ")) return "";
@@ -17,23 +21,27 @@ function selectedIn(element: Element | null, lines: Placed[]): string {
   }
   const selection = getSelection();
   if (!selection || selection.isCollapsed) return "";
+  const isSelected = (node: PageNode) => {
+    const source = sources.get(node)?.text ?? (isControl(node) ? findElement(node.id) : undefined);
+    return source !== undefined && selection.containsNode(source, true);
+  };
   // A selection also takes in hidden text and parts of secrets, so only what the view itself says is given.
-  const shown = lines.filter(({ atoms }) => atoms.some(({ node }) => node && selection.containsNode(node, true)));
-  const [text, said] = [clean(selection.toString()).trim(), shown.map(spoken).join(" ").replace(/\s+/g, " ").trim()];
+  const shown = lines.filter((line) => nodesOf(line).some(isSelected));
+  const [text, said] = [clean(selection.toString()).trim(), shown.map(lineWords).join(" ").replace(/\s+/g, " ").trim()];
   return said.includes(text) ? text : said;
 }
 
 /** Where the keys would go, and what is selected. */
-export function focusOf(lines: Placed[], named: Named[]): Focus | undefined {
+export function focusOf(lines: TextLine[]): Focus | undefined {
   const active = focused();
   if (active && isFrame(active)) return { id: idOf(active), text: "", writing: false, selected: false };
   const surface = [...editorSurfaces()].find(([, input]) => input === active)?.[0];
   const element = surface ?? (active === document.body && !active?.matches(":read-write") ? null : active);
   const selected = shorten(clean(selectedIn(active, lines)).trim(), 80);
-  const known = element && named.find((one) => one.element === element);
+  const known = element && lines.flatMap(nodesOf).find((node) => isControl(node) && node.id === idOf(element));
   const role = element && (known?.role ?? controlRole(element));
   const parts = [
-    role && `${role} ${quote(shorten(known?.names[0] ?? nameOf(element), 60))} ${mark(idOf(element))}`,
+    role && `${role} ${quote(shorten(known?.name ?? nameOf(element), 60))} ${mark(idOf(element))}`,
     selected && `selected ${quote(selected)}`,
   ];
   if (!role && !selected) return undefined;

@@ -1,6 +1,8 @@
+import type { PageNode } from "../../view/node.ts";
 import { descendants, parentOf } from "../dom/tree.ts";
 import { backdrop, legible } from "../facts/sight.ts";
-import type { Reader, Visit } from "./scope.ts";
+import type { Visit, Walk } from "./scope.ts";
+import { collapsed } from "./text.ts";
 
 /** What a summary or a collapsed button would show if it were clicked. */
 function foldedBy(opener: Element, menus: boolean): Element | undefined {
@@ -29,30 +31,29 @@ function wouldShow(element: Element, visibility: string): boolean {
   return style.display !== "none" && Number(style.opacity) >= 0.05 && style.visibility === visibility && !flat && !away;
 }
 
-/** Writes the words that are folded away under a control. They get that control's ref, since it must be opened first. */
-export function readFold(reader: Reader, { element: opener, box, scope }: Visit): void {
-  const panel = foldedBy(opener, reader.request.mode === "find");
-  if (!panel) return;
-  const { out } = reader;
+/** Adds the words that are folded away under a control. They get that control's ref, since it must be opened first. */
+export function foldedWords(walk: Walk, { element: opener, box, scope: outer, node }: Visit): void {
+  const panel = foldedBy(opener, walk.mode === "find");
+  if (!panel || !node.parent) return;
+  const scope = { ...outer, cutTo: undefined, place: { ...outer.place, hidden: "folded" as const } };
+  const fold = walk.add(node.parent, opener, box, scope, { block: true, floating: true });
+  const add = (facts: Partial<PageNode>) => walk.add(fold, opener, box, scope, facts);
   const { visibility } = getComputedStyle(panel);
-  const traits = { ...reader.traits(box, scope), hidden: "folded" as const };
   const backgrounds = new Map([[panel, backdrop(getComputedStyle(panel), scope.background)]]);
   const enters = (element: Element) =>
     element !== opener && !element.matches("script,style,select,textarea") && wouldShow(element, visibility);
-  out.flush(scope.block);
-  for (const node of descendants(panel, enters)) {
-    const parent = parentOf(node) ?? panel;
+  for (const part of descendants(panel, enters)) {
+    const parent = parentOf(part) ?? panel;
     const behind = backgrounds.get(parent) ?? "";
-    if (node instanceof Element) {
-      const style = getComputedStyle(node);
-      backgrounds.set(node, backdrop(style, behind));
-      if (style.display === "table-cell") out.space();
-      else if (!/^(inline|contents|none)/.test(style.display) || node.localName === "br") out.flush(opener);
+    if (part instanceof Element) {
+      const style = getComputedStyle(part);
+      backgrounds.set(part, backdrop(style, behind));
+      if (style.display === "table-cell") add({ role: "text", name: " " });
+      else if (!/^(inline|contents|none)/.test(style.display) || part.localName === "br") add({ role: "break" });
     } else if (
-      node instanceof Text &&
-      (!node.data.trim() || legible(parent, getComputedStyle(parent), behind, visibility))
+      part instanceof Text &&
+      (!part.data.trim() || legible(parent, getComputedStyle(parent), behind, visibility))
     )
-      out.text(node.data, traits, { element: opener });
+      add({ role: "text", name: collapsed(part.data) });
   }
-  out.flush(opener);
 }

@@ -1,129 +1,100 @@
-import type { Cell, Row, RowReading } from "../../protocol/rows.ts";
+import type { Row, RowReading } from "../../protocol/rows.ts";
+import { cellsOf, headingsOf } from "../../view/cells.ts";
+import type { PageNode } from "../../view/node.ts";
+import { onlyWordsFor } from "../../vocabulary.ts";
+import { census } from "../dom/census.ts";
+import { boxOfElement, screenBox } from "../dom/geometry.ts";
 import { elementOf, idOf } from "../dom/ids.ts";
 import { closest, holds, parentOf } from "../dom/tree.ts";
-import { isCell } from "../facts/record.ts";
+import { gridOf, isHeadingRow } from "../facts/grid.ts";
 import { learnSecrets } from "../facts/secrets.ts";
-import { isPageBox, scrolls } from "../facts/sight.ts";
+import { isPageBox, reachable, scrolls } from "../facts/sight.ts";
 import { isDisabled } from "../facts/state.ts";
-import { contentOf, piecesOf, type Sight, sightAround, sightIn } from "./list-cells.ts";
-import { currentList, elementsOf, type List } from "./lists.ts";
-
-const WIDEST = 1000;
+import { nextReading, reconcile } from "../refs/refs.ts";
+import { Collector } from "./collector.ts";
+import { currentList, type List } from "./lists.ts";
 
 const scrollerOf = ({ rows, holder }: List): Element =>
   closest(parentOf(rows.at(-1) ?? holder), (one) => !isPageBox(one) && scrolls(one).y) ??
   document.scrollingElement ??
   document.documentElement;
 
-const cellsOf = (row: Element): Element[] =>
-  elementsOf(row).flatMap((child) => (isCell(child) ? child : cellsOf(child)));
+const LOADING = onlyWordsFor("loading");
 
-/** Each row's cells by column. A cell that spans stands in every place that it covers. */
-function gridOf(rows: Element[]): Array<Array<Element | undefined>> {
-  const grid: Array<Array<Element | undefined>> = rows.map(() => []);
-  for (const [at, row] of rows.entries()) {
-    let column = 0;
-    for (const cell of cellsOf(row).filter((one) => one.checkVisibility())) {
-      const spans =
-        cell instanceof HTMLTableCellElement
-          ? [cell.colSpan, cell.rowSpan || rows.length]
-          : [cell.ariaColSpan, cell.ariaRowSpan];
-      const [across = 1, down = 1] = spans.map((span) => Math.max(1, Number(span) || 1));
-      if (Number(cell.ariaColIndex) > 0) column = Number(cell.ariaColIndex) - 1;
-      while (grid[at]?.[column]) column++;
-      const end = Math.min(WIDEST, column + across);
-      for (let below = at; below < at + down && rows[below]?.parentElement === row.parentElement; below++)
-        for (let place = column; place < end; place++) (grid[below] as Element[])[place] = cell;
-      column = end;
-    }
-  }
-  return grid;
+/** The nodes of some rows. The parts of a row with pinned columns are one. */
+function collectRows(rows: Element[]): PageNode[] {
+  return new Collector("rows", rows, { screen: screenBox(), window: reachable() }).tree().children;
 }
 
-function isHeading(row: Element, cells: Array<Element | undefined>): boolean {
-  const heads = (cell?: Element) =>
-    !cell || cell.matches("th:not([scope=row]),[role=columnheader]") || !cell.textContent.trim();
-  return (
-    row.matches("thead > *") || (cells.every(heads) && cells.some((cell) => cell?.matches("th,[role=columnheader]")))
-  );
-}
-
-/** The headings of a table, the rows that are no headings, and how to read one. */
-function tableOf(rows: Element[], around: Sight) {
-  const grid = gridOf(rows);
-  const places = new Map(rows.map((row, at) => [row, grid[at] ?? []]));
-  const read = (row: Element): Cell[] => {
-    const sight = sightIn(row, around);
-    return (places.get(row) ?? []).flatMap((cell, column): Cell[] =>
-      cell && sight ? [{ path: [[String(column), 0]], ...contentOf(cell, sight) }] : [],
-    );
-  };
-  const firstBody = rows.findIndex((row, at) => !isHeading(row, grid[at] ?? []));
+/** A table's heading rows, and the others. */
+function tableOf(rows: Element[]): { head: Element[]; body: Element[] } {
+  const heads = (row: Element) => isHeadingRow(row, gridOf([row]).get(row) ?? []);
+  const firstBody = rows.findIndex((row) => !heads(row));
   const head = firstBody < 0 ? rows : rows.slice(0, firstBody);
-  const levels: Array<Set<string>> = [];
-  // The box that ticks every row is no heading.
-  for (const { path, text } of head.flatMap(read).filter((cell) => !/^((un)?checked|mixed)$/.test(cell.text)))
-    (levels[Number(path[0]?.[0])] ??= new Set()).add(text);
-  const headings = Array.from(levels, (texts = new Set()) => [...texts].filter(Boolean).join(" / "));
   // Some tables repeat their headings at the foot.
   const words = (row: Element) => row.textContent.replace(/\s+/g, "");
   const repeated = new Set(head.map(words));
-  const body = rows
-    .slice(head.length)
-    .filter(
-      (row) => !((row.matches("tfoot > *") || isHeading(row, places.get(row) ?? [])) && repeated.has(words(row))),
-    );
-  return { headings, body, read, headRows: new Set(head.map((row) => row.ariaRowIndex ?? row)).size };
-}
-
-/** A grid with pinned columns draws each row in several parts, which have one number. */
-function joined(rows: Row[]): Row[] {
-  const byIndex = new Map<number | Row, Row>();
-  for (const row of rows) {
-    const key = row.index ? row.index + row.y * 1e6 : row;
-    byIndex.set(key, { ...row, cells: [...(byIndex.get(key)?.cells ?? []), ...row.cells] });
-  }
-  return [...byIndex.values()];
+  return {
+    head,
+    body: rows
+      .slice(head.length)
+      .filter((row) => !(repeated.has(words(row)) && (row.matches("tfoot > *") || heads(row)))),
+  };
 }
 
 function saysLoading({ holder, rows }: List): boolean {
   const after = [rows.at(-1), holder, parentOf(holder)].map((one) => one?.nextElementSibling);
   const busy = "[aria-busy=true],[role=progressbar],progress,[class*=load i],[class*=spinner i]";
-  const says = (one: Element) => one.matches(busy) || one.querySelector(busy) || /^\W*loading/i.test(one.textContent);
+  const says = (one: Element) => one.matches(busy) || one.querySelector(busy) || LOADING.test(one.textContent);
   return (
     holder.ariaBusy === "true" ||
     after.some((one) => one?.checkVisibility() && one.textContent.length < 80 && says(one))
   );
 }
 
-/** Reads up to `most` rows of the list that was found, from `fromY` on, in the order in which they are drawn. */
-export function readRows(fromY: number, most: number): RowReading | undefined {
+/**
+ * Reads up to `most` rows of the list that was found, from `fromY` on, in the order in which they are drawn. With
+ * `asTargets`, each row's number stays with that row when the list is redrawn.
+ */
+export function readRows(fromY: number, most: number, asTargets = false): RowReading | undefined {
   const list = currentList();
   if (!list) return undefined;
   learnSecrets();
-  const around = sightAround(list.rows.at(-1) ?? list.holder);
-  const table = list.isTable ? tableOf(list.rows, around) : undefined;
+  const { head, body } = list.isTable ? tableOf(list.rows) : { head: [], body: list.rows };
   const scroller = scrollerOf(list);
   const origin = scroller.scrollTop - (isPageBox(scroller) ? 0 : scroller.getBoundingClientRect().top);
-  const placed = (table?.body ?? list.rows).map((element) => {
-    const { top, height } = (
-      element.getClientRects().length ? element : (element.firstElementChild ?? element)
-    ).getBoundingClientRect();
-    return { element, y: Math.round(top + origin), height, moved: /absolute/.test(getComputedStyle(element).position) };
+  const placed = body.map((element) => {
+    const { top, height } = boxOfElement(element);
+    return { element, y: Math.round(top + origin), height, moved: census.floating.has(element) };
   });
-  // A virtual list places its rows itself, and reuses them in any order.
-  if (placed.some(({ moved }) => moved)) placed.sort((a, b) => a.y - b.y);
+  // A virtual list places its rows itself, and reuses them in any order. A pane that fills from the bottom reverses them.
+  if (placed.some(({ moved }) => moved) || (placed[0]?.y ?? 0) > (placed.at(-1)?.y ?? 0) || body[0]?.ariaRowIndex)
+    placed.sort((a, b) => a.y - b.y);
   const start = placed.findIndex(({ y }) => y >= fromY);
   const wanted = start < 0 ? [] : placed.slice(start).filter(({ height }) => height > 1);
-  const rows = wanted.slice(0, most).map(({ element, y }): Row => {
-    const index = Number(element.ariaRowIndex ?? element.ariaPosInSet) || undefined;
-    return { id: idOf(element), y, index, cells: table ? table.read(element) : piecesOf(element, around) };
+  // The parts of one row are never read apart.
+  const taken = wanted.filter(({ y }, at) => at < most || y === wanted[most - 1]?.y);
+  const elements = taken.map(({ element }) => element);
+  if (asTargets) {
+    nextReading();
+    reconcile(elements);
+  }
+  const places = new Map(taken.map((place) => [idOf(place.element), place]));
+  const rows = collectRows(elements).map((node): Row => {
+    const { element, y = 0 } = places.get(node.id) ?? {};
+    return {
+      id: node.id,
+      y,
+      index: Number(element?.ariaRowIndex ?? element?.ariaPosInSet) || undefined,
+      cells: cellsOf(node),
+    };
   });
-  const count = Number(list.holder.ariaRowCount ?? list.rows[0]?.ariaSetSize) - (table?.headRows ?? 0);
+  const headRows = collectRows(head);
+  const count = Number(list.holder.ariaRowCount ?? list.rows[0]?.ariaSetSize) - headRows.length;
   return {
-    headings: table?.headings ?? [],
-    rows: joined(rows).filter(({ cells }) => cells.some(({ text, links }) => text || links.length)),
-    more: wanted.length > most,
+    headings: headingsOf(headRows),
+    rows: rows.filter(({ cells }) => cells.some(({ text, links }) => text || links.length)),
+    more: wanted.length > taken.length,
     loading: saysLoading(list),
     statedColumns: Number(list.holder.ariaColCount) || undefined,
     stated: count > 0 ? count : undefined,
@@ -138,7 +109,7 @@ export function scrollList(to: "start" | "on"): boolean {
   const before = scroller.scrollTop;
   const top = isPageBox(scroller) ? 0 : scroller.getBoundingClientRect().top;
   const last = list.rows.reduce((lowest, row) => Math.max(lowest, row.getBoundingClientRect().top), -1e9);
-  scroller.scrollTo({ top: to === "start" ? 0 : before + Math.max(0, last - top - 40), behavior: "instant" });
+  scroller.scrollTo({ top: to === "start" ? -1e9 : before + Math.max(0, last - top - 40), behavior: "instant" });
   return scroller.scrollTop !== before;
 }
 

@@ -1,9 +1,11 @@
 import type { ListFound } from "../../protocol/rows.ts";
 import { elementOf } from "../dom/ids.ts";
-import { childrenOf, closest, holds, parentOf } from "../dom/tree.ts";
-import { alike, isCell, isRow } from "../facts/record.ts";
+import { closest, elementsOf, holds, parentOf } from "../dom/tree.ts";
+import { rowsOf, TABLES } from "../facts/grid.ts";
+import { levelOf, sectionOf } from "../facts/layout.ts";
+import { alike, isCell, isRow, kindOf } from "../facts/record.ts";
+import { isRendered } from "../facts/sight.ts";
 
-const TABLES = "table:not([role=presentation],[role=none]),[role=table],[role=grid],[role=treegrid]";
 const FURNITURE = "nav,aside,footer,[role=navigation],[role=menu],[role=menubar],[role=tablist],[role=contentinfo]";
 
 /** A table, or a run of like rows or cards in one parent. */
@@ -13,27 +15,10 @@ export interface List {
   rows: Element[];
 }
 
-export const elementsOf = (parent: Element): Element[] =>
-  [...childrenOf(parent)].filter((node) => node instanceof Element);
-
-/** The kind of an element: its tag and first class, without the numbers that tell one row from the next. */
-export const kindOf = (element: Element): string =>
-  `${element.localName}.${(element.classList[0] ?? "").replace(/\d+|^(odd|even|active|selected|first|last)$/g, "")}`;
-
-const isDrawn = (element: Element): boolean =>
-  element.checkVisibility({ opacityProperty: true }) || getComputedStyle(element).display === "contents";
-
-function rowsOfTable(parent: Element): Element[] {
-  return elementsOf(parent).flatMap((child) => {
-    if (child.matches(TABLES) && !child.matches("[role=grid] table")) return [];
-    return child.matches("tr,[role=row]") ? (isDrawn(child) ? [child] : []) : rowsOfTable(child);
-  });
-}
-
 function runsIn(holder: Element, children: Element[], least: number): List[] {
   const runs: Element[][] = [];
   for (const child of children) {
-    if (isCell(child) || !child.checkVisibility({ opacityProperty: true })) continue;
+    if (isCell(child) || !isRendered(child)) continue;
     const run = runs.find(([first]) => first && alike(first, child));
     if (run) run.push(child);
     else if (runs.length < 20) runs.push([child]);
@@ -46,9 +31,9 @@ function listsIn(root: Element, least: number): List[] {
   const lists: List[] = [];
   for (const pending = [root]; pending.length; ) {
     const holder = pending.pop() as Element;
-    if (holder.matches("script,style,svg,select,head") || !isDrawn(holder)) continue;
+    if (holder.matches("script,style,svg,select,head") || !isRendered(holder)) continue;
     const isTable = holder.matches(TABLES);
-    const children = isTable ? rowsOfTable(holder) : elementsOf(holder);
+    const children = isTable ? rowsOf(holder) : elementsOf(holder);
     const found = isTable ? [{ holder, isTable, rows: children }] : runsIn(holder, children, least);
     lists.push(...found.filter(({ rows }) => rows.length));
     const skipped = new Set(found.flatMap(({ rows }) => rows.slice(20)));
@@ -78,7 +63,10 @@ function best(lists: List[]): List | undefined {
 /** The list that an element is, holds, heads or stands in. */
 function listAt(target: Element): List | undefined {
   const all = listsIn(document.documentElement, 2);
-  if (target.matches("h1,h2,h3,h4,h5,h6,[role=heading]")) {
+  if (levelOf(target)) {
+    const section = sectionOf(target);
+    const own = best(all.filter(({ holder }) => section.some((part) => holds(part, holder))));
+    if (own?.isTable) return own;
     const after = all.filter(
       ({ rows: [first] }) => first && target.compareDocumentPosition(first) === Node.DOCUMENT_POSITION_FOLLOWING,
     );
@@ -121,7 +109,7 @@ export function currentList(): List | undefined {
     rows: [model],
   } = current;
   const rows = isTable
-    ? rowsOfTable(holder)
-    : elementsOf(holder).filter((row) => model && alike(model, row) && isDrawn(row));
+    ? rowsOf(holder)
+    : elementsOf(holder).filter((row) => model && alike(model, row) && isRendered(row));
   return { holder, isTable, rows };
 }

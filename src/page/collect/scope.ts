@@ -1,81 +1,66 @@
 import type { Box, ReadRequest } from "../../protocol/view.ts";
-import type { Marking } from "../facts/marking.ts";
-import type { Named, Placed, Traits, Writer } from "./writer.ts";
+import type { PageNode, Placement } from "../../view/node.ts";
+import type { Grids } from "../facts/grid.ts";
+
+/** `rows` reads records as data. The others are those of a request. */
+export type Mode = ReadRequest["mode"] | "rows";
 
 /** What an element inherits from those around it. */
 export interface Scope {
-  block: Element;
+  depth: number;
   clip: Box;
   /** The clip of the nearest positioned ancestor, which is the one that an absolute element obeys. */
   floatClip: Box;
-  background: string;
-  cursor?: string;
-  /** What can be scrolled to counts as showing: in a whole page, and in a dialog or an open list. */
-  entire?: boolean;
-  scroller?: Element;
-  layer?: Element;
   /** The box of the nearest ancestor that cuts its content off without a scroll bar. */
   cutTo?: Box;
-  /** Inside a table row or a link, where nothing starts a new line. */
+  background: string;
+  cursor?: string;
+  place: Placement;
+  marking?: PageNode["marking"];
+  /** What can be scrolled to counts as showing: in a whole page, and in a dialog or an open list. */
+  entire?: boolean;
+  /** Inside a table's row, a heading or a link, where nothing starts a new line. */
   inline?: boolean;
   inControl?: boolean;
-  /** Only a control's own words are wanted, without the controls and groups inside it. */
-  ownWords?: boolean;
-  /** Inside an editor, where an empty line counts. */
   editing?: boolean;
-  /** Its words are struck out, marked as new, or highlighted. */
-  marking?: Marking;
-  pinned?: boolean;
-  region?: string;
-  /** Under the cover, or under a panel. */
-  behind?: boolean;
-  /** Text here is see-through, or is said already by a control's name. */
-  mute?: boolean;
+  /** The arrow of the tree's item that this is in. */
+  arrow?: Element;
+  /** Text here is see-through, or is a label that its control's name says already. */
+  textHidden?: boolean;
   /** A search has still to decide which parts of this are worth reading. */
-  sifting?: boolean;
+  filtering?: boolean;
 }
 
-/** An element that is being read. */
+/** An element that is being read, and the node that it becomes. */
 export interface Visit {
   element: Element;
   style: CSSStyleDeclaration;
   display: string;
   box: DOMRect;
   scope: Scope;
+  node: PageNode;
 }
 
 /** A part of a walk. It yields the parts below it, which are run from a stack of our own, so that depth is no limit. */
 export interface Steps extends Generator<Steps, void, void> {}
 
 /** What the code for each kind of element may ask of the walk. */
-export interface Reader {
-  readonly request: ReadRequest;
-  readonly out: Writer;
+export interface Walk {
+  readonly mode: Mode;
   /** The whole document is read, and not just the screen. */
   readonly whole: boolean;
-  element(element: Element, outer: Scope): Steps;
+  readonly grids: Grids;
+  element(element: Element, outer: Scope, parent: PageNode): Steps;
+  /** Collects an element's content under its node. */
   inside(visit: Visit, changes?: Partial<Scope>): Steps;
   /** Whether something at this place shows. */
   shows(box: Box, scope: Scope): boolean;
-  traits(box: Box, scope: Scope): Traits;
-  /** Gives an element a line of its own, or its place in a row. */
-  own(
-    visit: Visit,
-    text: string,
-    extras?: Partial<Pick<Placed, "kind" | "level" | "alone">>,
-    named?: Omit<Named, "element">,
-  ): void;
-  lineBreak(scope: Scope): void;
+  /** Adds a node for something at this place. */
+  add(parent: PageNode, element: Element, box: Box, scope: Scope, facts: Partial<PageNode>): PageNode;
 }
 
-/** The words that an element shows, as one run, without writing them. */
-export function* wordsShown(
-  reader: Reader,
-  visit: Visit,
-  changes?: Partial<Scope>,
-  keepAtoms = true,
-): Generator<Steps, string, void> {
-  const end = reader.out.capture();
-  yield reader.inside(visit, { inline: true, inControl: true, ...changes });
-  return end(keepAtoms);
+/** Gives an element a further role, as a node inside the one that it has. */
+export function nested(walk: Walk, visit: Visit, facts: Partial<PageNode> = {}): Visit {
+  const { element, box, scope, node } = visit;
+  return { ...visit, node: walk.add(node, element, box, scope, { tag: node.tag, ...facts }) };
 }

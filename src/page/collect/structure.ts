@@ -1,77 +1,63 @@
-import { MARKS, mark } from "../../protocol/view.ts";
 import { shorten } from "../../text.ts";
+import { nodesIn, type PageNode } from "../../view/node.ts";
 import { liveRole } from "../dom/census.ts";
 import { idOf } from "../dom/ids.ts";
-import { childrenOf, descendants, parentOf } from "../dom/tree.ts";
+import { overflowOf } from "../dom/scrolling.ts";
+import { descendants, holds, parentOf } from "../dom/tree.ts";
 import { isDropArea } from "../facts/affordance.ts";
 import { columnHead } from "../facts/cell-label.ts";
-import { gridOf } from "../facts/grid.ts";
+import { isTableRow, TABLES } from "../facts/grid.ts";
+import { LABELLED } from "../facts/label.ts";
+import { levelOf } from "../facts/layout.ts";
 import { nameOf } from "../facts/name.ts";
 import { clean } from "../facts/secrets.ts";
 import { isPageBox, isReadable, scrolls } from "../facts/sight.ts";
-import { readWires } from "./diagram.ts";
-import { quote } from "./print.ts";
-import { type Reader, type Steps, type Visit, wordsShown } from "./scope.ts";
+import { arrowOf, depthOf } from "../facts/tree-item.ts";
+import { addWires } from "./diagram.ts";
+import { isGroup, readsThrough } from "./inherit.ts";
+import { nested, type Steps, type Visit, type Walk } from "./scope.ts";
 
 const TALL_ROW = 300;
+/** An inline box up to this height stays in its line, whatever it is made of. */
+const BADGE_HEIGHT = 40;
 
-const grids = new WeakMap<Reader, Map<Element, ReturnType<typeof gridOf> | undefined>>();
-
-/** A row's cells by column. Only a table in which some cell spans rows is worked out as a whole. */
-function cellsOf(reader: Reader, row: Element): Element[] {
-  const table = row instanceof HTMLTableRowElement ? row.closest("table") : null;
-  if (table) {
-    const known = grids.get(reader) ?? new Map();
-    grids.set(reader, known);
-    if (!known.has(table)) known.set(table, table.querySelector("[rowspan]") ? gridOf(table) : undefined);
-    const cells = known.get(table)?.get(row);
-    if (cells) return cells;
-  }
-  const cells = [...childrenOf(row)]
-    .filter((cell) => cell instanceof Element)
-    .filter((cell) => cell.checkVisibility() || cell.localName === "slot");
-  return cells.flatMap((cell) =>
-    Array(cell instanceof HTMLTableCellElement ? Math.min(cell.colSpan, 100) : 1).fill(cell),
+/** All that a node shows, also in its controls. */
+function allWords(node: PageNode): string {
+  const parts = nodesIn(node, ({ nameSource }) => !nameSource).filter(
+    (one) => one !== node && one.nameSource !== "markup",
   );
+  const words = parts.map((one) => `${one.spaceBefore ? " " : ""}${one.name}${one.spaceAfter ? " " : ""}`);
+  return clean(words.join("")).trim();
 }
 
-function* tableRow(reader: Reader, { element, box, scope }: Visit): Steps {
-  const { out } = reader;
-  let last: Element | undefined;
-  for (const cell of cellsOf(reader, element)) {
-    out.space();
-    out.piece("|");
-    out.space();
-    if (cell === last) continue;
-    last = cell;
-    if (parentOf(cell) === element) {
-      yield reader.element(cell, { ...scope, inline: true });
-      continue;
-    }
-    // A cell from a row above is said again, without its refs.
-    const [end, named] = [out.capture(), out.named.length];
+function* tableRow(walk: Walk, { element, box, scope, node }: Visit): Steps {
+  const table = element.ariaRowIndex && element.closest(TABLES);
+  Object.assign(node, {
+    role: "row",
+    level: depthOf(element),
+    gridRow: table ? `${idOf(table)} ${element.ariaRowIndex}` : undefined,
+  });
+  const cells = walk.grids.cellsOf(element);
+  const inCell = { ...scope, inline: true, filtering: false, arrow: arrowOf(element) };
+  for (const [at, cell] of cells.entries()) {
+    if (!cell || cell === cells[at - 1]) continue;
     const own = cell.getBoundingClientRect();
-    yield reader.element(cell, { ...scope, inline: true, clip: reader.shows(box, scope) ? own : scope.clip });
-    out.named.length = named;
-    out.piece(shorten(end(false).replace(MARKS, "").trim(), 80));
+    if (!walk.whole && own.width && (own.right <= scope.clip.left || own.left >= scope.clip.right)) continue;
+    const column = [at, cells.lastIndexOf(cell) - at + 1] as [number, number];
+    const place = walk.add(node, cell, own, scope, { role: "cell", tag: cell.localName, column });
+    const above = !holds(element, cell);
+    yield walk.element(cell, above && walk.shows(box, scope) ? { ...inCell, clip: own } : inCell, place);
+    if (!above || walk.mode === "rows") continue;
+    // A cell from a row above is said again, without its refs.
+    const name = shorten(allWords(place), 80);
+    place.children = [];
+    walk.add(place, cell, box, scope, { role: "text", name });
   }
-  out.flush(element, true);
-}
-
-function* heading(reader: Reader, visit: Visit, level: number): Steps {
-  const { element, scope } = visit;
-  reader.lineBreak(scope);
-  const text = (yield* wordsShown(reader, visit, { inControl: scope.inControl })).trim();
-  // A heading that is all one link or button goes by that one's name. It keeps a ref where there is a section to read.
-  const isOne = text.match(MARKS)?.length === 1 && text.endsWith("\u0002");
-  const ref = isOne && text.startsWith("button ") ? "" : ` ${mark(idOf(element))}`;
-  const named = isOne ? undefined : { role: "heading", names: [text.replace(MARKS, "").trim()] };
-  if (text) reader.own(visit, `${"#".repeat(Math.min(level, 6))} ${text}${ref}`, { level }, named);
 }
 
 /** A drop area goes by its label, or by the words that head it. */
 function dropAreaName(area: Element): string {
-  if (area.matches("[aria-label],[aria-labelledby]")) return nameOf(area);
+  if (area.matches(LABELLED)) return nameOf(area);
   const firstWords = (element?: Element | null) => {
     let seen = 0;
     for (const node of element ? descendants(element) : []) {
@@ -82,11 +68,11 @@ function dropAreaName(area: Element): string {
   };
   const own = area.firstElementChild?.matches("h1,h2,h3,h4,h5,h6,header") || !area.firstElementChild;
   const parent = parentOf(area);
-  const head =
-    parent?.firstElementChild !== area && parent !== document.body && (parent?.childElementCount ?? 0) < 6
-      ? parent?.firstElementChild
-      : undefined;
-  return shorten(clean((own && firstWords(area)) || firstWords(head) || "").trim(), 40);
+  const headed = parent?.firstElementChild !== area && parent !== document.body && (parent?.childElementCount ?? 0) < 6;
+  return shorten(
+    clean((own && firstWords(area)) || (headed && firstWords(parent?.firstElementChild)) || "").trim(),
+    40,
+  );
 }
 
 /** A row that is too tall for one line, such as a board's, is read cell by cell. Each then needs its column's name. */
@@ -97,49 +83,64 @@ function columnName({ element, box }: Visit): string {
   return shorten(clean(columnHead(element, row) ?? "").trim(), 40);
 }
 
-function paneLine({ element, style }: Visit): string | undefined {
+/** Where a pane has more than it shows. */
+function moreIn(walk: Walk, { element, style, scope }: Visit): string | undefined {
+  if (walk.whole || style.overflow === "visible" || isPageBox(element)) return undefined;
   const { x, y } = scrolls(element, style);
-  const rest = element.scrollHeight - element.clientHeight - element.scrollTop;
-  const more = [y && element.scrollTop > 4 && "above", y && rest > 4 && "below", x && "sideways"].filter(Boolean);
+  if (!(x || y) || readsThrough(false, element, scope)) return undefined;
+  const { above, below } = overflowOf(element, style);
+  const more = [y && above > 4 && "above", y && below > 4 && "below", x && "sideways"].filter(Boolean);
   const clipped = (y ? style.overflowY : style.overflowX) === "hidden" ? " (clipped)" : "";
-  return more.length ? `pane, more ${more.join(" and ")}${clipped} ${mark(idOf(element))}` : undefined;
+  return more.length ? `more ${more.join(" and ")}${clipped}` : undefined;
 }
 
-/** Headings, table rows, columns, dialogs, panes, drop areas and alerts. */
-export function* structure(reader: Reader, visit: Visit, entire: boolean): Steps {
-  const { element, style, box, scope } = visit;
-  const { out } = reader;
-  const role = element.getAttribute("role") ?? element.localName;
-  const level = role === "heading" ? Number(element.ariaLevel ?? 2) : Number(/^h([1-6])$/.exec(role)?.[1]);
-  if (level) return yield heading(reader, visit, level);
-  if ((role === "tr" || role === "row") && box.height < TALL_ROW && !element.querySelector("table,iframe"))
-    return yield tableRow(reader, visit);
-  const announce = (text: string, role: string, name = "") =>
-    reader.shows(box, scope) && reader.own(visit, text, { alone: true }, { role, names: [name] });
-  if (role === "dialog" || role === "alertdialog") {
-    const name = element.matches("[aria-label],[aria-labelledby]") ? nameOf(element) : "";
-    reader.lineBreak(scope);
-    if (name) out.say(element, name);
-    announce(name ? `dialog ${quote(name)}:` : "dialog:", "dialog", name);
-  }
-  const column = !scope.mute && !scope.editing && columnName(visit);
-  if (column) announce(`column ${quote(column)} ${mark(idOf(element))}`, "column", column);
-  const pane = !reader.whole && !entire && style.overflow !== "visible" && !isPageBox(element) && paneLine(visit);
-  if (pane) announce(pane, "pane");
-  else if (!scope.mute && !scope.editing && reader.request.mode !== "text" && isDropArea(element, box)) {
-    const name = dropAreaName(element);
-    announce(`droparea ${name && `${quote(name)} `}${mark(idOf(element))}`, "droparea", name);
-  }
+/** The roles that an element has as a part of the page, from the outermost. */
+function areasOf(walk: Walk, visit: Visit): Array<Partial<PageNode>> {
+  const { element, box, scope } = visit;
   const live = liveRole(element);
-  if (element.localName === "svg" && box.height > 100) {
-    const from = out.named.length;
-    yield reader.inside(visit);
-    return readWires(reader, visit, from);
+  const isDialog = /^(alert)?dialog$/.test(element.getAttribute("role") ?? element.localName);
+  const plain = !scope.textHidden && !scope.editing;
+  const [column, more] = [plain && columnName(visit), moreIn(walk, visit)];
+  const drops = !more && plain && walk.mode !== "text" && isDropArea(element, box);
+  const areas = [
+    isDialog && { role: "dialog", name: element.matches(LABELLED) ? nameOf(element) : "" },
+    column && { role: "column", name: column },
+    more && { role: "pane", value: more },
+    drops && { role: "droparea", name: dropAreaName(element) },
+  ].filter((area) => typeof area === "object");
+  return [
+    ...(areas.length && walk.mode !== "rows" && walk.shows(box, scope) ? areas : []),
+    ...(live ? [{ role: live }] : []),
+  ];
+}
+
+/** Headings, table rows, dialogs, panes and every other element that is no control. */
+export function* structure(walk: Walk, visit: Visit): Steps {
+  const { element, display, box, scope, node } = visit;
+  if (scope.inControl && (isGroup(element) || element.localName === "table")) node.role = "group";
+  if (
+    scope.inline ||
+    node.role === "group" ||
+    (display === "inline" && !element.matches("[role],h1,h2,h3,h4,h5,h6,svg,dialog"))
+  )
+    return yield* walk.inside(visit);
+  const level = levelOf(element);
+  if (level && !scope.inControl) {
+    yield walk.inside(visit, { inline: true });
+    return void Object.assign(node, { role: "heading", level, name: allWords(node), block: true });
   }
-  if (!live) return yield reader.inside(visit);
-  out.flush(scope.block);
-  out.prefix = `${live}: `;
-  yield reader.inside(visit);
-  out.flush(element);
-  out.prefix = "";
+  const isBadge =
+    display.startsWith("inline-") && box.height <= BADGE_HEIGHT && !element.querySelector("[role=menu],ul,li");
+  if (isBadge && !liveRole(element)) return yield* walk.inside(visit, { inline: walk.mode !== "rows" });
+  if (
+    isTableRow(element) &&
+    (walk.mode === "rows" || (box.height < TALL_ROW && !element.querySelector("table,iframe")))
+  )
+    return yield* tableRow(walk, visit);
+  let inner = visit;
+  for (const [at, area] of areasOf(walk, visit).entries())
+    if (at) inner = nested(walk, inner, area);
+    else Object.assign(node, area);
+  yield* walk.inside(inner);
+  if (element.localName === "svg" && box.height > 100) addWires(walk, inner);
 }

@@ -1,4 +1,5 @@
 import { slides } from "../isolated/slides.ts";
+import { noteRewrite } from "./clocks.ts";
 import { rootOf } from "./tree.ts";
 
 /** Attributes that change how something looks without changing what it says. */
@@ -7,7 +8,7 @@ const LOOKS = /^(class|style|src|transform|d|c?[xy]|fill|data-state)$/;
 const WITHOUT_TEXT = /^(checkbox|radio|button|submit)$/;
 
 /** Classes that follow the pointer, the focus or a blinking caret. */
-const PASSING = /\S*(hover|focus|cursor|caret|blink|ripple|touched|dirty|pristine)\S*/gi;
+export const PASSING = /\S*(hover|focus|cursor|caret|blink|ripple|touched|dirty|pristine)\S*/gi;
 
 export function isRestyled(element: Element, attribute: string, before: string | null): boolean {
   const lasting = (value: string | null) => (value ?? "").replace(PASSING, "").replace(/\s+/g, " ").trim();
@@ -89,6 +90,7 @@ class Census {
       subtree: true,
       childList: true,
       characterData: true,
+      characterDataOldValue: true,
       attributes: true,
       attributeOldValue: true,
     });
@@ -106,11 +108,13 @@ class Census {
 
   private note(records: MutationRecord[]): void {
     this.noteTypes(records);
-    for (const { target, addedNodes, attributeName, oldValue } of records) {
+    for (const record of records) {
+      const { target, addedNodes, attributeName, oldValue } = record;
       if (target === this.ours || (addedNodes.length === 1 && addedNodes[0] === this.ours)) continue;
       this.counted = this.mutations + 1;
       const element = target instanceof Element ? target : target.parentElement;
       if (element) this.onChange?.(element);
+      if (element && !attributeName) noteRewrite(element, record);
       if (element && attributeName) {
         this.invalidate(element);
         if (attributeName === "style" && element.firstChild) slides.note(element);

@@ -9,6 +9,13 @@ function labelsOf(control: Element): HTMLLabelElement[] {
     census.update();
     index.clear();
     for (const label of census.labels) index.set(label.control, [...(index.get(label.control) ?? []), label]);
+    // A label that was copied from the field above still points at that one, and stands before its own.
+    for (const [control, labels] of [...index].filter(([one, { length }]) => one && length > 1))
+      for (const label of labels) {
+        const next = label.nextElementSibling;
+        if (!next?.matches("input,select,textarea") || index.has(next)) continue;
+        index.set(next, [label]).set(control, index.get(control)?.filter((one) => one !== label) ?? []);
+      }
     indexedAt = now;
   }
   return index.get(control) ?? [];

@@ -35,6 +35,9 @@ export function childrenOf(element: Element): Iterable<Node> {
   return assigned.length ? assigned : childNodes(rootOf(element) ?? element);
 }
 
+export const elementsOf = (parent: Element): Element[] =>
+  [...childrenOf(parent)].filter((node) => node instanceof Element);
+
 /** The elements and texts below an element as they are drawn, in order. Nothing below an element that `enters` refuses is given. */
 export function* descendants(root: Element, enters: (element: Element) => boolean = () => true): Generator<Node> {
   const stack = [childrenOf(root)[Symbol.iterator]()];

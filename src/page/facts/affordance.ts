@@ -14,6 +14,9 @@ const DROPPED_ON =
 
 const isPage = (element: Element): boolean => element === document.body || element === document.documentElement;
 
+export const takesPresses = (element: Element): boolean =>
+  listening.has(element) || element.matches("[onclick],[onmousedown],[onpointerdown],[ondblclick]");
+
 /** Whether an element holds no control and few words, so that a listener on it is for itself and not for its children. */
 function isSmall(element: Element): boolean {
   let characters = 0;
@@ -36,17 +39,21 @@ export function affordanceOf(element: Element, cursor?: string): "clickable" | "
     return "clickable";
   if (marked || listening.has(element))
     return isSmall(element) && !element.querySelector("li + li,tr + tr") ? "clickable" : undefined;
-  return delegated(element);
+  return isLabelledPart(element) ? "clickable" : delegated(element);
+}
+
+/** One of the labelled parts among which a widget that listens moves the focus, such as a calendar's day. */
+function isLabelledPart(element: Element): boolean {
+  if (element.firstElementChild || !element.hasAttributes() || !element.matches("[tabindex='-1'][aria-label]"))
+    return false;
+  return [element.parentElement, element.parentElement?.parentElement].some((one) => one && takesPresses(one));
 }
 
 /** A list that listens for presses on itself does so for its rows. If it also takes drops, they can be dragged. */
 function delegated(element: Element): "clickable" | "draggable" | undefined {
   const { parentElement: list } = element;
   if (!list || isPage(list)) return undefined;
-  const listens = (one: Element | null) =>
-    one !== null &&
-    !isPage(one) &&
-    (listening.has(one) || one.hasAttribute("onclick") || one.hasAttribute("ondblclick"));
+  const listens = (one: Element | null) => one !== null && !isPage(one) && takesPresses(one);
   if (!listens(list) && !listens(list.parentElement)) return undefined;
   const marked = isMarkedRow(element);
   if (!listens(list) && !marked) return undefined;

@@ -1,6 +1,5 @@
 import { boxOf } from "../dom/text-range.ts";
 import { descendants, holds, parentOf } from "../dom/tree.ts";
-import { cellLabel } from "./cell-label.ts";
 import { isReadable } from "./sight.ts";
 
 const OTHERS =
@@ -55,8 +54,6 @@ export function legendOf(control: Element): string | undefined {
  * those just above it. A checkbox's are mostly after it, and any other's before.
  */
 export function wordsBeside(control: Element, kind: "box" | "switch" | "field"): string | undefined {
-  const inTable = cellLabel(control);
-  if (inTable) return inTable;
   const box = control.getBoundingClientRect();
   const ways =
     kind === "box" ? (["nextSibling", "previousSibling"] as const) : (["previousSibling", "nextSibling"] as const);

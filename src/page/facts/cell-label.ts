@@ -1,6 +1,6 @@
 import { descendants } from "../dom/tree.ts";
 import { gridOf } from "./grid.ts";
-import { isReadable } from "./sight.ts";
+import { isReadable, isRendered } from "./sight.ts";
 
 const CHOICES = "button,select,textarea,[role=button]";
 const NO_LABEL = `a[href],${CHOICES}`;
@@ -33,9 +33,9 @@ export function columnHead(cell: HTMLTableCellElement, row: HTMLTableRowElement)
   const table = row.closest("table");
   const head = table?.rows[0];
   if (!table || !head || head === row || !(head.parentElement === table.tHead || !head.querySelector("td"))) return;
-  const grid = table.rows[MOST_ROWS] ? undefined : gridOf(table);
+  const grid = table.rows[MOST_ROWS] ? undefined : gridOf([...table.rows].filter(isRendered));
   const header = grid?.get(head)?.[grid.get(row)?.indexOf(cell) ?? -1];
-  return header?.innerText.trim().split("\n")[0];
+  return (header as HTMLElement | undefined)?.innerText.trim().split("\n")[0];
 }
 
 /** What a person calls a control that is alone in a table's cell: its row and its column. */

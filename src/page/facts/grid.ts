@@ -1,27 +1,81 @@
-/** For each row of a table, the cell that covers each column. A cell that spans several places stands in each of them. */
-export function gridOf(table: HTMLTableElement): Map<HTMLTableRowElement, HTMLTableCellElement[]> {
-  const grid = new Map<HTMLTableRowElement, HTMLTableCellElement[]>();
-  let reaching: Array<{ cell: HTMLTableCellElement; rows: number } | undefined> = [];
-  let group: Element | null = null;
-  for (const row of table.rows) {
-    if (!row.checkVisibility()) continue;
-    if (row.parentElement !== group) reaching = [];
-    group = row.parentElement;
-    const places = reaching.map((span) =>
-      span && span.rows > 1 ? { cell: span.cell, rows: span.rows - 1 } : undefined,
-    );
+import { elementsOf } from "../dom/tree.ts";
+import { CELLS, isCell } from "./record.ts";
+import { isRendered } from "./sight.ts";
+
+export const TABLES = "table:not([role=presentation],[role=none]),[role=table],[role=grid],[role=treegrid]";
+const WIDEST = 1000;
+
+/** A row's cell in each column. One that spans several places stands in each of them. */
+export type Cells = Array<Element | undefined>;
+
+export const isTableRow = (element: Element): boolean =>
+  element.role === "row" || (element.localName === "tr" && !/^(option|button|link)$/.test(element.role ?? ""));
+
+export function rowsOf(table: Element): Element[] {
+  return elementsOf(table).flatMap((child) => {
+    if (child.matches(TABLES) && !child.matches("[role=grid] table")) return [];
+    return child.matches("tr,[role=row]") ? (isRendered(child) ? [child] : []) : rowsOf(child);
+  });
+}
+
+/** Whatever else stands among a row's cells is read as one. */
+const cellsIn = (row: Element): Element[] =>
+  elementsOf(row).flatMap((child) => {
+    if (isCell(child)) return child.checkVisibility() || isRendered(child) ? child : [];
+    if (!isRendered(child)) return [];
+    return child.localName === "slot" || child.querySelector(CELLS) ? cellsIn(child) : child;
+  });
+
+export function gridOf(rows: Element[]): Map<Element, Cells> {
+  const grid = new Map(rows.map((row) => [row, [] as Cells]));
+  for (const [at, row] of rows.entries()) {
+    const own = grid.get(row) ?? [];
+    const cells = cellsIn(row);
+    const others = cells.some(isCell) ? cells.filter((cell) => !isCell(cell)) : [];
     let column = 0;
-    for (const cell of row.cells) {
-      if (!cell.checkVisibility()) continue;
-      while (places[column]) column++;
-      for (let more = Math.min(cell.colSpan, 100); more > 0; more--)
-        places[column++] = { cell, rows: cell.rowSpan || Number.POSITIVE_INFINITY };
+    for (const cell of cells.filter((one) => !others.includes(one))) {
+      const spans =
+        cell instanceof HTMLTableCellElement
+          ? [cell.colSpan, cell.rowSpan || rows.length]
+          : [cell.ariaColSpan, cell.ariaRowSpan];
+      const [across = 1, down = 1] = spans.map((span) => Math.max(1, Number(span) || 1));
+      if (Number(cell.ariaColIndex) > 0) column = Math.min(WIDEST, Number(cell.ariaColIndex)) - 1;
+      while (own[column]) column++;
+      const end = Math.min(WIDEST + cells.length, column + across);
+      for (let below = at; below < at + down && rows[below]?.parentElement === row.parentElement; below++)
+        for (let place = column; place < end; place++) (grid.get(rows[below] as Element) ?? [])[place] = cell;
+      column = end;
     }
-    reaching = places;
-    grid.set(
-      row,
-      places.flatMap((span) => span?.cell ?? []),
-    );
+    own.push(...others.filter((one) => one.textContent.trim() || one.matches("input,button,a,:has(input,button,a)")));
   }
   return grid;
+}
+
+export function isHeadingRow(row: Element, cells: Cells): boolean {
+  const heads = (cell?: Element) =>
+    !cell || cell.matches("th:not([scope=row]),[role=columnheader]") || !cell.textContent.trim();
+  return (
+    row.matches("thead > *") || (cells.every(heads) && cells.some((cell) => cell?.matches("th,[role=columnheader]")))
+  );
+}
+
+/** Works out the columns of rows as they are asked for. It must not outlive a change to the page. */
+export class Grids {
+  private readonly tables = new Map<Element | null, Map<Element, Cells> | undefined>();
+
+  /** Only a table in which some cell spans rows is worked out as a whole. */
+  cellsOf(row: Element): Cells {
+    const table = row.closest(TABLES);
+    if (!this.tables.has(table))
+      this.tables.set(table, table?.querySelector("[rowspan],[aria-rowspan]") ? gridOf(rowsOf(table)) : undefined);
+    return this.tables.get(table)?.get(row) ?? gridOf([row]).get(row) ?? [];
+  }
+}
+
+/** A row, with the parts of it that its grid draws apart because their columns are pinned. */
+export function partsOfRow(row: Element): Element[] {
+  const index = Number(row.ariaRowIndex);
+  const parts =
+    index > 0 ? row.closest(TABLES)?.querySelectorAll(`[aria-rowindex="${index}"]:is(tr,[role=row])`) : undefined;
+  return parts?.length ? [...parts] : [row];
 }

@@ -10,15 +10,24 @@ const MANNER =
 
 const STATE = /^(active|selected|checked|current|expanded|collapsed|disabled|enabled|focus(ed)?|hover(ed)?)$/i;
 
+/** Classes that say how a thing is laid out or painted, and not what it is. */
+export const LAYOUT_CLASS =
+  /^(d|[mp][trblxyse]?|[whz]|size|m(in|ax)|bg|text|font|leading|tracking|border|ring|shadow|rounded|outline|opacity|fill|stroke|gap|space|items|justify|self|content|align|place|order|col|row|grid|flex|inline|float|pull|overflow|cursor|select|pointer|transition|duration|ease|position|inset|top|bottom|left|right|whitespace|object|shrink|grow|tw|u|css|sc|ng|v)-|^(flex|grid|block|inline|relative|absolute|fixed|sticky|static|hidden|visible|group|peer|rounded|border|shadow|truncate|transition|transform|center(ed)?|container|wrap(per)?|inner|outer|row|col|cell|item|box|grow|shrink|clearfix|pointer|clickable|muted|icon|primary|secondary|default|basic|ghost|tiny|mini|medium)$|^Mui.*-(root|size\w+|color\w+|fontSize\w+|edge\w+)$/;
+
 function glyphIn(names: string[]): string | undefined {
   const glyphs = names.map((name) => GLYPH.exec(name)?.slice(1).find(Boolean));
-  return glyphs.findLast((glyph) => glyph && !MANNER.test(glyph));
+  return glyphs.findLast(
+    (glyph) =>
+      glyph &&
+      !MANNER.test(glyph) &&
+      !/^(size|wrap|box|holder|inner|text|color|Mui|medium|default|inline|align)/.test(glyph),
+  );
 }
 
 const fileName = (address: string): string | undefined =>
   /([\w-]{2,30})\.(svg|png|gif|webp|jpe?g)\b/.exec(address)?.[1];
 
-function iconOf(part: Element): string | undefined {
+export function iconOf(part: Element): string | undefined {
   const symbol =
     part.localName === "use" ? (part.getAttribute("href") ?? part.getAttribute("xlink:href"))?.split("#")[1] : "";
   const given =
@@ -34,7 +43,7 @@ function iconOf(part: Element): string | undefined {
   return source && !source.includes("data:") ? fileName(source) : undefined;
 }
 
-function partsOf(element: Element): Element[] {
+export function partsOf(element: Element): Element[] {
   const parts = [element];
   for (const node of descendants(element)) {
     if (node instanceof Element) parts.push(node);
@@ -79,7 +88,7 @@ export function className(element: Element): string {
   const classes = partsOf(element).flatMap((part) => [...part.classList]);
   const particular = classes.filter((name) => {
     const last = name.split(/[-_]/).at(-1) ?? "";
-    return isWordy(name) && !MANNER.test(last) && !STATE.test(last);
+    return isWordy(name) && !LAYOUT_CLASS.test(name) && !MANNER.test(last) && !STATE.test(last);
   });
   const own = particular.filter((name) => element.classList.contains(name)).at(-1) ?? particular[0];
   return `(${own ? shorten(tail(own), 30) : "unnamed"})`;

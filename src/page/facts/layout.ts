@@ -1,6 +1,6 @@
 import type { Box } from "../../protocol/view.ts";
-import type { Visit } from "../collect/scope.ts";
 import { census } from "../dom/census.ts";
+import { overflowOf } from "../dom/scrolling.ts";
 import { isRow, peersOf } from "./record.ts";
 import { lastWordsBox } from "./sight.ts";
 
@@ -25,6 +25,8 @@ export function regionOf(element: Element): string | undefined {
     : undefined;
 }
 
+const SHORT_LIST = 400;
+
 const POPUPS = "dialog,[role=dialog],[role=alertdialog],[role=menu],[role=listbox],:popover-open";
 
 /** A dialog or an open list, which is read whole since the next step is nearly always somewhere in it. */
@@ -39,11 +41,21 @@ export function isPopup(element: Element, cover?: Element): boolean {
 /** Whether all of a pane's content is there to be read, and is not too much. A virtual list has only what is near the screen. */
 export function isReadableWhole(pane: Element): boolean {
   if (pane.scrollHeight <= pane.clientHeight + 4) return true;
-  const end = pane.getBoundingClientRect().top - pane.scrollTop + pane.scrollHeight;
+  const end = pane.getBoundingClientRect().top - overflowOf(pane).above + pane.scrollHeight;
   return (
     pane.scrollHeight < innerHeight * 5 &&
     end - (lastWordsBox(pane)?.bottom ?? end) < 300 &&
     !census.floating.has(pane.firstElementChild?.firstElementChild as Element)
+  );
+}
+
+/** A pane with so little in it that scrolling to the rest would cost more than reading it. */
+export function isShortList(pane: Element): boolean {
+  const { scrollHeight, clientHeight } = pane;
+  if (scrollHeight <= clientHeight + 4 || scrollHeight > clientHeight * 3 || pane.scrollWidth > pane.clientWidth + 4)
+    return false;
+  return (
+    /auto|scroll/.test(getComputedStyle(pane).overflowY) && ((pane as HTMLElement).innerText ?? "").length <= SHORT_LIST
   );
 }
 
@@ -91,9 +103,9 @@ export const isEmptyLine = (element: Element, box: Box): boolean =>
   peersOf(element, 4).some((peer) => peer.textContent.trim() && peer.className === element.className);
 
 /** Whether all that follows a child in normal flow lies below it. */
-export function flowsDown({ style, display }: Visit, child: Element): boolean {
+export function flowsDown(style: CSSStyleDeclaration, child: Element): boolean {
   if (
-    !/^(block|flow-root|table-row-group)$/.test(display) ||
+    !/^(block|flow-root|table-row-group)$/.test(style.display) ||
     style.columnCount !== "auto" ||
     style.columnWidth !== "auto"
   )
@@ -106,4 +118,45 @@ export function flowsDown({ style, display }: Visit, child: Element): boolean {
     style.writingMode === "horizontal-tb" &&
     child instanceof HTMLElement
   );
+}
+
+/** Controls in running text keep a line each, so only boxes that a layout has put side by side are read as one. */
+export function setsSideBySide(element: Element, display: string): boolean {
+  if (/^(inline|contents)$/.test(display) || !element.firstElementChild) return false;
+  if (/flex|grid|table-row/.test(display)) return true;
+  return (
+    element.childElementCount > 1 &&
+    element !== document.body &&
+    getComputedStyle(element.firstElementChild).float !== "none"
+  );
+}
+
+const HEADINGS = "h1,h2,h3,h4,h5,h6,[role=heading]";
+
+export const levelOf = (element?: Element | null): number =>
+  element?.matches(HEADINGS) && (element.role ?? "heading") === "heading"
+    ? Number(element.ariaLevel ?? /^h([1-6])$/.exec(element.localName)?.[1]) || 2
+    : 0;
+
+const firstHeadingIn = (element: Element): Element | undefined =>
+  levelOf(element) ? element : [...element.querySelectorAll(HEADINGS)].find((one) => one.checkVisibility());
+
+/** An element; for a heading, everything up to the next heading of its rank, however it is wrapped. */
+export function sectionOf(element: Element): Element[] {
+  const [level, parts] = [levelOf(element), [element]];
+  for (let start = element; level && start.parentElement && start !== document.body; start = start.parentElement) {
+    const following: Element[] = [];
+    for (let next = start.nextElementSibling; next; next = next.nextElementSibling) following.push(next);
+    const levels = following.map((one) => levelOf(firstHeadingIn(one)));
+    const end = levels.findIndex((other) => other && other <= level);
+    const own = end < 0 ? following : following.slice(0, end);
+    // A wrapper that holds only the heading and its edit link is left. Any other is left only for subsections.
+    const isBare =
+      parts.reduce((sum, part) => sum + part.textContent.trim().length, 0) < element.textContent.length + 20;
+    if (start === element || isBare || levels.slice(0, own.length).some(Boolean)) parts.push(...own);
+    const { parentElement: parent } = start;
+    if (end >= 0 || firstHeadingIn(parent) !== element || parent.matches("section,article,aside,nav,main,dialog,li,td"))
+      break;
+  }
+  return parts;
 }

@@ -1,4 +1,7 @@
+import { PASSING } from "../dom/census.ts";
 import { descendants } from "../dom/tree.ts";
+import { iconOf, partsOf } from "./icons.ts";
+import { isClear } from "./sight.ts";
 
 // States that a page shows only by how it draws something. They are told from the words that authors commonly use.
 
@@ -9,6 +12,8 @@ const hasClass = (element: Element, pattern: RegExp): boolean =>
 const stateClass = (words: string): RegExp => new RegExp(`^([\\w-]*(?<!no|not|non|un|in)[-_])?(${words})$`, "i");
 
 const ON = stateClass("active|on|checked|enabled|selected");
+/** Of those, the ones that mean it on any element. */
+const SWITCHED_ON = stateClass("on|checked");
 const SELECTED = stateClass("selected");
 const CURRENT = stateClass("active|current");
 const BUSY = stateClass("loading|busy|spinner|loader|submitting|saving|spin");
@@ -46,14 +51,35 @@ export function drawnSwitch(element: Element): boolean | undefined {
   );
 }
 
+/** A small patch of colour in the shape of a switch, with nothing in it. */
+export function isBlank(element: Element): boolean {
+  if (element.firstChild || element.matches("input,select,textarea,img,svg *")) return false;
+  const { width, height } = element.getBoundingClientRect();
+  const shaped = height >= 10 && height <= 32 && width >= height * 1.45 && width <= height * 3;
+  return shaped && !isClear(getComputedStyle(element).backgroundColor);
+}
+
+/** The classes and glyphs of a control, apart from those that follow the pointer and the focus. */
+export function lookOf(control: Element): string[] {
+  const tokens = partsOf(control).flatMap((part) => [
+    ...(part.getAttribute("class") ?? "").replace(PASSING, "").split(/\s+/),
+    ...["data-icon", "data-testid", "data-state"].map((name) => part.getAttribute(name)),
+    part.localName === "use" || part.localName === "img" ? iconOf(part) : undefined,
+  ]);
+  return tokens.filter((token): token is string => /^[\w-]{2,40}$/.test(token ?? "")).slice(0, 24);
+}
+
 /** A link that is not one of several places to go, as in a sentence or a cell. There "active" is about what it names. */
 const isMention = (element: Element): boolean =>
   element.matches("a[href]") &&
   ((element.previousSibling instanceof Text && /\p{L}/u.test(element.previousSibling.data)) ||
     !element.matches("nav *,li > *,:not(td) > :is(a + a,:has(+ a))"));
 
-export function drawnChoice(element: Element): "selected" | "current" | undefined {
-  if (hasClass(element, SELECTED)) return "selected";
+export const looksSelected = (element: Element): boolean => hasClass(element, SELECTED);
+
+export function drawnChoice(element: Element): "selected" | "current" | "on" | undefined {
+  if (looksSelected(element)) return "selected";
+  if (isBlank(element) && hasClass(element, SWITCHED_ON)) return "on";
   return hasClass(element, CURRENT) && !isMention(element) ? "current" : undefined;
 }
 

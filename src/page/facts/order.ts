@@ -8,6 +8,7 @@ const MOST = 500;
 export function inReadingOrder(element: Element, style: CSSStyleDeclaration, display: string): Iterable<Node> {
   const [first, last] = [element.firstElementChild, element.lastElementChild];
   if (!first || !last || first === last || element.shadowRoot) return childrenOf(element);
+  if (display.includes("flex") && style.flexDirection === "column-reverse") return [...childrenOf(element)].reverse();
   const placed = census.floating.has(first) && census.floating.has(last) && alike(first, last);
   if ((!placed && !/flex|grid/.test(display)) || element.childElementCount > MOST) return childrenOf(element);
   const nodes = [...childrenOf(element)];
@@ -19,6 +20,5 @@ export function inReadingOrder(element: Element, style: CSSStyleDeclaration, dis
   }
   if (!alike(first, last)) return nodes;
   const orders = new Map(children.map((child) => [child, Number(getComputedStyle(child).order)]));
-  children.sort((a, b) => (orders.get(a) ?? 0) - (orders.get(b) ?? 0));
-  return display.includes("flex") && style.flexDirection === "column-reverse" ? children.reverse() : children;
+  return children.sort((a, b) => (orders.get(a) ?? 0) - (orders.get(b) ?? 0));
 }

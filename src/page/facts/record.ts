@@ -1,9 +1,11 @@
+import type { Box } from "../../protocol/view.ts";
+import type { PageNode, RecordFacts } from "../../view/node.ts";
 import { boxOfElement } from "../dom/geometry.ts";
-import { closest, parentOf } from "../dom/tree.ts";
+import { LAYOUT_CLASS } from "./icons.ts";
 
 /** A row is one record of a list, a grid or a table, or one card among like cards, whatever its markup. */
 const MARKED_ROWS = "tr,li,[role=row],[role=listitem],[role=treeitem],[role=option],article,[role=article]";
-const CELLS = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
+export const CELLS = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
 
 export const isMarkedRow = (element: Element): boolean => element.matches(MARKED_ROWS);
 export const isCell = (element: Element): boolean => element.matches(CELLS);
@@ -32,24 +34,48 @@ export function peersOf(element: Element, reach = 2): Element[] {
 
 /** Like siblings that stand side by side are the cells of one row, unless each is as tall as a card. */
 const CARD_HEIGHT = 64;
+const MOST_FIELDS = 60;
 
-export function isRow(element: Element): boolean {
-  if (isMarkedRow(element)) return true;
-  if (isCell(element) || !element.firstElementChild) return false;
+/** The kind of an element: its tag and first class, without the numbers that tell one row from the next. */
+export const kindOf = (element: Element): string =>
+  `${element.localName}.${(element.classList[0] ?? "").replace(/\d+|^(odd|even|active|selected|first|last)$/g, "")}`;
+
+/** What makes an element a record among others. Undefined if nothing does. */
+export function recordFacts(element: Element, box: Box = boxOfElement(element)): RecordFacts | undefined {
+  const marked = isMarkedRow(element);
+  if (!marked && (isCell(element) || !element.firstElementChild)) return undefined;
   const peers = peersOf(element);
-  if (!peers.length) return false;
-  const box = boxOfElement(element);
   const others = peers.map(boxOfElement).filter(({ height }) => height);
-  const beside = ({ top, bottom }: DOMRect) => top < box.bottom - 2 && bottom > box.top + 2;
-  return others.length > 0 && (box.height > CARD_HEIGHT || !others.some(beside));
+  const beside = ({ top, bottom }: Box) => top < box.bottom - 2 && bottom > box.top + 2;
+  if (!marked && (!others.length || (box.bottom - box.top <= CARD_HEIGHT && others.some(beside)))) return undefined;
+  return {
+    marked,
+    peers: peers.length,
+    stacked: others.some(({ top }) => Math.abs(top - box.top) > 4),
+    twin: peers.some(({ className }) => className && className === element.className),
+  };
 }
 
-/** The innermost row that holds an element, or is it. */
-export const rowOf = (element: Element): Element | undefined => closest(element, isRow);
+export const isRow = (element: Element): boolean => isMarkedRow(element) || recordFacts(element) !== undefined;
 
-/** The innermost element that holds both. */
-export function commonAncestor(one: Element, other: Element): Element {
-  const above = new Set<Element>();
-  for (let element: Element | null = one; element; element = parentOf(element)) above.add(element);
-  return closest(other, (element) => above.has(element)) ?? document.documentElement;
+function hintOf(element: Element): string | undefined {
+  const said = ["itemprop", "data-label"].map((name) => element.getAttribute(name)).find(Boolean);
+  const tag = element.matches("h1,h2,h3,h4,h5,h6") ? "title" : element.localName === "time" ? "time" : undefined;
+  const own = [...element.classList]
+    .slice(0, 2)
+    .find((name) => !LAYOUT_CLASS.test(name) && !/\b(cell|item|text|small|left|right)\b/.test(name));
+  return [said, tag, own].find((name) => name && /^[a-z][a-z_ -]{2,24}$/i.test(name)) ?? undefined;
+}
+
+/** Which part of its card an element is. */
+export function fieldFacts(element: Element): PageNode["field"] {
+  const kind = kindOf(element);
+  let place = 0;
+  for (
+    let one = element.previousElementSibling, step = 0;
+    one && step < MOST_FIELDS;
+    one = one.previousElementSibling, step++
+  )
+    if (kindOf(one) === kind) place++;
+  return { kind, place, hint: hintOf(element) };
 }

@@ -15,6 +15,8 @@ export function isEditor(element: Element): boolean {
 /** The role of something that a person can use, else undefined. */
 export function controlRole(element: Element): string | undefined {
   const tag = element.localName;
+  // This only shows what its dropdown has chosen.
+  if (element.role === "textbox" && element.matches("[role=combobox] > span[aria-readonly=true]")) return undefined;
   if (tag === "summary") return "button";
   if ((tag === "video" || tag === "audio") && element.hasAttribute("controls")) return tag;
   if (NATIVE.has(tag) || element.hasAttribute("role")) {
@@ -31,3 +33,6 @@ export const CONTROLS = `a[href],button,input,select,textarea,summary,[contented
 
 export const FIELDS =
   "input,select,textarea,[contenteditable],[role=textbox],[role=searchbox],[role=spinbutton],[role=slider]";
+
+export const ALERTS =
+  "[role=alert],[role=status],[aria-live=assertive],[aria-live=polite],[class*=toast i],[class*=snackbar i],[class*=notification i]";

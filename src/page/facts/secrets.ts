@@ -3,19 +3,38 @@ import { maskUrls } from "../../redact/urls.ts";
 import { defuse, printable } from "../../text.ts";
 import { census } from "../dom/census.ts";
 import { givenSecrets } from "../sign-in/echoes.ts";
-import "../dom/labels.ts";
+import { labelOf } from "./label.ts";
 
 const native = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value") as PropertyDescriptor;
 export const realValue = (input: HTMLInputElement): string => native.get?.call(input);
 
+const TYPED = ["text", "password", "tel", "number", "search"];
+/** Naming a field costs too much to do for every one of a long table, when all that is wanted is their echoes. */
+const MOST_NAMED = 100;
+
+const namesInMarkup = (input: HTMLInputElement): string[] =>
+  [input.name, input.id, input.placeholder, input.ariaLabel ?? ""].filter((name) => name.length < 60);
+
+const verdicts = new WeakMap<Element, { at: number; secret: boolean }>();
+
+/** Whether a field is called a secret, in a view or in its markup. */
+function isCalledSecret(input: HTMLInputElement): boolean {
+  const [known, at] = [verdicts.get(input), census.mutations];
+  if (known?.at === at) return known.secret;
+  // A field's name may hold its own value, which is masked meanwhile.
+  verdicts.set(input, { at, secret: true });
+  const secret = namesSecretField([labelOf(input).text.trim().slice(0, 100), ...namesInMarkup(input)]);
+  verdicts.set(input, { at, secret });
+  return secret;
+}
+
 export function isPassword(element: Element | null): boolean {
   if (!(element instanceof HTMLInputElement)) return false;
-  const marked = element.type === "password" || /(current|new)-password/.test(element.autocomplete);
-  return (
-    marked ||
-    census.passwords.has(element) ||
-    getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none"
-  );
+  const { type, autocomplete } = element;
+  if (type === "password" || autocomplete.includes("current-password") || census.passwords.has(element)) return true;
+  // Sites also write `new-password` on any field that they want no suggestions in.
+  if (autocomplete.includes("new-password") && TYPED.includes(type) && isCalledSecret(element)) return true;
+  return getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none";
 }
 
 /** One of at least four boxes that each take one character of a code. A lone one is an initial. */
@@ -25,14 +44,12 @@ function isCodeBox(input: HTMLInputElement): boolean {
   return group.querySelectorAll("input[maxlength='1']").length >= 4;
 }
 
-function isSecret(input: HTMLInputElement): boolean {
-  if (!["text", "password", "tel", "number", "search"].includes(input.type)) return false;
-  if (isPassword(input) || /one-time-code|cc-(number|csc)/.test(input.autocomplete)) return true;
-  if (isCodeBox(input)) return true;
-  const labels = [...(input.labels ?? [])].map((label) => label.textContent);
-  const names = [input.name, input.id, input.placeholder, input.ariaLabel, ...labels];
-  return namesSecretField(names.filter((name): name is string => name !== null && name.length < 60));
+function isMarkedSecret(input: HTMLInputElement): boolean {
+  return isPassword(input) || /one-time-code|cc-(number|csc)/.test(input.autocomplete) || isCodeBox(input);
 }
+
+const isSecret = (input: HTMLInputElement): boolean =>
+  TYPED.includes(input.type) && (isMarkedSecret(input) || isCalledSecret(input));
 
 /** Whether what is typed into this field, or into the field of this label, is a secret. */
 export function isSecretField(element: Element): boolean {
@@ -50,7 +67,13 @@ Object.defineProperty(HTMLInputElement.prototype, "value", {
 });
 
 export function filledSecretFields(): HTMLInputElement[] {
-  return [...census.inputs].filter((input) => realValue(input) && isSecret(input));
+  const filled = [...census.inputs].filter((input) => TYPED.includes(input.type) && realValue(input));
+  const suspect = (input: HTMLInputElement) =>
+    verdicts.get(input)?.secret ||
+    input.matches(":focus") ||
+    isMarkedSecret(input) ||
+    namesSecretField([input.labels?.[0]?.textContent ?? "", ...namesInMarkup(input)]);
+  return filled.filter((input, at) => (at < MOST_NAMED || suspect(input)) && isSecret(input));
 }
 
 let known: string[] = [];

@@ -1,6 +1,7 @@
 import type { Box } from "../../protocol/view.ts";
 import { census } from "../dom/census.ts";
 import { centre, intersect, overlaps, screenBox } from "../dom/geometry.ts";
+import { overflowOf } from "../dom/scrolling.ts";
 import { boxOf } from "../dom/text-range.ts";
 import { closest, elementAt, holds, parentOf } from "../dom/tree.ts";
 
@@ -9,8 +10,11 @@ const EVERYWHERE: Box = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /** The document, less what no scrolling can reach, such as text at `left: -9999px`. */
 export function reachable(): Box {
-  const rightToLeft = getComputedStyle(document.documentElement).direction === "rtl";
-  return { ...EVERYWHERE, top: -scrollY, left: rightToLeft ? EVERYWHERE.left : -scrollX };
+  const page = document.scrollingElement ?? document.documentElement;
+  const { left, right } = overflowOf(page, getComputedStyle(document.body ?? page));
+  // A page that is written from the right cannot be scrolled past that edge.
+  const fromRight = document.body?.matches(":dir(rtl)");
+  return { ...EVERYWHERE, top: -scrollY, left: -left, right: fromRight ? innerWidth + right : EVERYWHERE.right };
 }
 
 /** A box that is smaller than this either way is hiding its content, and not showing a part of it. */
@@ -32,9 +36,11 @@ export function lastWordsBox(element: Element): Box | undefined {
 /** Whether a box without scroll bars cuts words off. Script can still scroll it. */
 function clips(element: Element, axis: "x" | "y"): boolean {
   if (Math.min(element.clientWidth, element.clientHeight) < SMALLEST_WINDOW) return false;
-  if (axis === "y" ? element.scrollTop > 4 : element.scrollLeft > 4) return true;
+  if (Math.abs(axis === "y" ? element.scrollTop : element.scrollLeft) > 4) return true;
   const [words, box] = [lastWordsBox(element), element.getBoundingClientRect()];
-  return words !== undefined && (axis === "y" ? words.top >= box.bottom - 2 : words.left >= box.right - 2);
+  if (!words) return false;
+  const aside = words.left >= box.right - 2 || (element.matches(":dir(rtl)") && words.right <= box.left + 2);
+  return axis === "y" ? words.top >= box.bottom - 2 : aside;
 }
 
 export function scrolls(element: Element, style = getComputedStyle(element)): { x: boolean; y: boolean } {
@@ -64,8 +70,10 @@ export function clipWithin(
     return NOWHERE;
   if (/^(inset\((50|100)%\)|circle\(0)/.test(style.clipPath)) return NOWHERE;
   if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display) || isPageBox(element)) return clip;
-  if (throughPanes && overlaps(box, clip) && Object.values(scrolls(element, style)).includes(true))
-    return { ...EVERYWHERE, top: box.top - element.scrollTop, left: box.left - element.scrollLeft };
+  if (throughPanes && overlaps(box, clip) && Object.values(scrolls(element, style)).includes(true)) {
+    const { above, left } = overflowOf(element, style);
+    return { ...EVERYWHERE, top: box.top - above, left: box.left - left };
+  }
   const across = style.overflowX === "visible" ? clip : box;
   const down = style.overflowY === "visible" ? clip : box;
   return intersect(clip, { left: across.left, right: across.right, top: down.top, bottom: down.bottom });
@@ -98,7 +106,8 @@ export function canvasColour(): string {
 export function legible(element: Element, style: CSSStyleDeclaration, behind: string, visibility = "visible"): boolean {
   if (style.visibility !== visibility || Number.parseFloat(style.fontSize) < 3) return false;
   if (Number.parseFloat(style.textIndent) < -900) return false;
-  if (element instanceof SVGElement) return true;
+  // Flutter paints its words on a canvas, and repeats them in elements that it makes transparent.
+  if (element instanceof SVGElement || (isClear(style.color) && element.closest("flt-semantics"))) return true;
   if (isClear(style.color)) return !behind;
   if (!alike(style.color, behind) || style.textShadow !== "none") return true;
   // Text in its background's colour may still lie over a picture that is no ancestor of it.
@@ -154,27 +163,27 @@ export function leadingOnScreen(window: Box): Set<Element> {
 }
 
 /** What an element's ancestors do to it, for a reading that starts there and not at the top. */
-export function surroundingsOf(element: Element, window: Box): { background: string; clip: Box; mute: boolean } {
+export function surroundingsOf(element: Element, window: Box): { background: string; clip: Box; faded: boolean } {
   const ancestors: Element[] = [];
   for (let one = parentOf(element); one; one = parentOf(one)) ancestors.push(one);
-  let [background, clip, floatClip, mute] = [canvasColour(), window, window, false];
+  let [background, clip, floatClip, faded] = [canvasColour(), window, window, false];
   for (const one of [...ancestors.reverse(), element]) {
     const style = getComputedStyle(one);
     if (style.position === "fixed" || style.position === "absolute")
       clip = style.position === "fixed" ? window : floatClip;
     if (one === element) break;
     background = backdrop(style, background);
-    mute ||= Number(style.opacity) < 0.05;
+    faded ||= Number(style.opacity) < 0.05;
     clip = clipWithin(one, style, one.getBoundingClientRect(), clip, true);
     if (style.position !== "static" || style.transform !== "none") floatClip = clip;
   }
-  return { background, clip, mute };
+  return { background, clip, faded };
 }
 
 /** Whether a person could read this text, for one that is met outside a walk. */
 export function isReadable(node: Text): boolean {
   const parent = parentOf(node);
-  if (!parent?.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+  if (!parent || !isVisible(parent)) return false;
   const style = getComputedStyle(parent);
   const { background, clip } = surroundingsOf(parent, reachable());
   const shown = clipWithin(parent, style, parent.getBoundingClientRect(), clip, true);
@@ -184,3 +193,12 @@ export function isReadable(node: Text): boolean {
 /** Whether an element is drawn: neither it nor anything around it is hidden or faded out. It may be off screen. */
 export const isVisible = (element: Element): boolean =>
   element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+
+/** Like `isVisible`, for what holds other things: it may make no box of its own, and they may show although it is invisible. */
+export const isRendered = (element: Element): boolean =>
+  element.checkVisibility({ opacityProperty: true }) || getComputedStyle(element).display === "contents";
+
+export function isSliver(element: Element): boolean {
+  const { width, height } = element.getBoundingClientRect();
+  return width < 4 || height < 4;
+}

@@ -1,8 +1,10 @@
 import { shorten } from "../../text.ts";
 import { closest } from "../dom/tree.ts";
-import { drawnChoice, drawnSwitch, isBusy, looksDisabled } from "./looks.ts";
+import { drawnChoice, drawnSwitch, isBusy, looksDisabled, looksSelected } from "./looks.ts";
 import { FIELDS, isEditor } from "./role.ts";
 import { clean, isPassword } from "./secrets.ts";
+
+const OPENS_LIST = "[role=combobox],[aria-haspopup]:not([aria-haspopup=false],[role=treeitem])";
 
 export function isDisabled(element: Element): boolean {
   return element.matches(":disabled") || closest(element, (one) => one.ariaDisabled === "true") !== undefined;
@@ -25,17 +27,38 @@ export function statesOf(element: Element): string[] {
   return [
     isPassword(element) && "password",
     checked,
-    { true: "expanded", false: "collapsed" }[String(details ?? element.ariaExpanded)],
+    // A dropdown or a menu is closed unless it says otherwise.
+    { true: "expanded", false: !element.matches(OPENS_LIST) && "collapsed" }[String(details ?? element.ariaExpanded)],
     element.ariaPressed === "true" && "pressed",
     element.ariaSelected === "true" && "selected",
     current && "current",
     told === null && !element.matches(FIELDS) && drawnChoice(element),
     isBusy(element) && "busy",
     (isDisabled(element) || looksDisabled(element)) && "disabled",
-    element.matches("input[readonly],textarea[readonly]") && "readonly",
+    element.matches("input[readonly]:not([role=combobox]),textarea[readonly]") && "readonly",
     element.matches(":required") && "required",
     invalid && (complaint ? `invalid (${shorten(clean(complaint), 80)})` : "invalid"),
   ].filter((state) => typeof state === "string");
+}
+
+/** The states of a row or an item that is no control. Only those that hold are told, since every row has the others. */
+export function rowStates(element: Element): string[] {
+  const selected = element.ariaSelected === "true" || (element.ariaSelected === null && looksSelected(element));
+  const expansion = { true: "expanded", false: "collapsed" }[String(element.ariaExpanded)];
+  return [expansion, selected && "selected"].filter((state) => typeof state === "string");
+}
+
+/** The least and the most that a slider or a stepper takes. */
+export function rangeOf(element: Element, role: string): [string, string] | undefined {
+  if (role !== "slider" && role !== "spinbutton") return undefined;
+  const { min, max } = element as HTMLInputElement;
+  const ends = [
+    element.ariaValueMin ?? (min || (role === "slider" && "0")),
+    element.ariaValueMax ?? (max || (role === "slider" && "100")),
+  ];
+  return ends.every((end) => end && Math.abs(Number(end)) < 1e15)
+    ? [String(Number(ends[0])), String(Number(ends[1]))]
+    : undefined;
 }
 
 /** A field's whole text. Secret fields give the mask. */

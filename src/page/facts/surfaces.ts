@@ -1,11 +1,7 @@
 import { census } from "../dom/census.ts";
 import { overlaps } from "../dom/geometry.ts";
 import { closest, parentOf } from "../dom/tree.ts";
-
-const isSliver = (element: Element): boolean => {
-  const { width, height } = element.getBoundingClientRect();
-  return width < 4 || height < 4;
-};
+import { isSliver } from "./sight.ts";
 
 /** An editor such as Monaco, CodeMirror 5 or xterm.js takes its keys in an element that nobody sees. */
 function isHidden(input: Element): boolean {

@@ -8,16 +8,19 @@ import { controlToAskAbout } from "../act/reveals.ts";
 import { watchAlerts } from "../collect/alerts.ts";
 import { pager, readRows, scrollList } from "../collect/list-rows.ts";
 import { findList } from "../collect/lists.ts";
-import { cancelReads, read } from "../collect/read.ts";
+import { read } from "../collect/read.ts";
+import { cancelReads } from "../collect/whole.ts";
 import { census } from "../dom/census.ts";
+import { adoptRoot } from "../dom/closed-roots.ts";
 import { elementOf, findElement, locateFrame, Refusal } from "../dom/ids.ts";
 import { noteRoot } from "../dom/tree.ts";
 import { listening, takingDrops } from "../facts/affordance.ts";
 import { filledSecretFields, isSecretField, learnSecrets, masked } from "../facts/secrets.ts";
 import { watchForms } from "../guard/form-facts.ts";
 import { cursor, veilCursor } from "../overlay/cursor.ts";
-import { chooseFocused, describeFocus, focusSelect, spots } from "../overlay/owner-screen.ts";
+import { chooseFocused, describeFocus, focusSelect } from "../overlay/owner-screen.ts";
 import { drawLabels, removeLabels } from "../overlay/ref-labels.ts";
+import { spots } from "../overlay/spots.ts";
 import { vouchFor } from "../refs/refs.ts";
 import { targetName } from "../refs/target-name.ts";
 import { signInApi } from "../sign-in/api.ts";
@@ -94,6 +97,7 @@ const api = {
   deliverFiles,
   handOver,
   locateFrame,
+  adoptRoot,
   releaseFrames,
   controlToAskAbout,
 

@@ -2,13 +2,14 @@ import type { PageWorld } from "../../protocol/page.ts";
 import { setState } from "./loan.ts";
 import { shunLatestField } from "./menus.ts";
 import { held } from "./popups.ts";
-import { agentDrives, blobs, later, notice, wrap } from "./shared.ts";
+import { blobs, later, wrap } from "./shared.ts";
 import { answerAboutTimers } from "./timers.ts";
 import "./clipboard.ts";
 import "./clipboard-reading.ts";
 import "./inline-frames.ts";
 import "./last-requests.ts";
 import "./listeners.ts";
+import "./prompts.ts";
 import "./shadow-roots.ts";
 import "./requests.ts";
 import "./sockets.ts";
@@ -33,8 +34,6 @@ wrap(URL, "revokeObjectURL", (proceed, _, [url]) => {
 });
 
 answerAboutTimers();
-
-wrap(window, "print", (proceed) => (agentDrives() ? notice("print") : proceed()));
 
 const world: PageWorld = {
   update(given, state, afterMenu) {

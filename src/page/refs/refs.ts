@@ -1,14 +1,30 @@
+import { onlyTicked } from "../../view/clock.ts";
+import { fold, likeness } from "../../view/words.ts";
 import { census } from "../dom/census.ts";
+import { ticks } from "../dom/clocks.ts";
 import { bindId, elementOf, findElement, idOf, Refusal } from "../dom/ids.ts";
-import { ancestor, Identifier, type Identity, isUntouched, labelOf, sameRow, withoutNumbers } from "./identity.ts";
+import type { Identity } from "./identity.ts";
+import {
+  ancestor,
+  captionOf,
+  hasNewSubject,
+  Identifier,
+  isUntouched,
+  openerOf,
+  sameRow,
+  withoutNumbers,
+} from "./identity.ts";
 
 /** What a number stood for when it was last read. */
 interface Seen extends Identity {
-  /** The reading in which its label last changed, or in which it was found again at another address. */
+  /** The reading in which its caption last changed, or in which it was found again at another address. */
   changedAt: number;
   /** The reading that was the latest when it was last acted on. */
   actedAt?: number;
   address: string;
+  /** When it was read, and how many actions there had been by then. */
+  at: number;
+  actions: number;
 }
 
 interface Newcomer {
@@ -18,29 +34,64 @@ interface Newcomer {
 }
 
 const KEPT = 25_000;
+/** Captions that share fewer of their letter pairs name different things. */
+const RELATED = 0.5;
+
 const seen = new Map<number, Seen>();
 let serial = 0;
+let actions = 0;
 
 /** Counts a reading, and returns its number. */
 export const nextReading = (): number => ++serial;
 
+const isPressed = ({ kind }: Identity): boolean => /^(a|button|span|div|i) (button|link|submit)?$/.test(kind);
+/** A field or a heading is nothing but what it is called. */
+const goesByCaption = ({ kind }: Identity): boolean =>
+  /^(h\d|select|textarea) |^input (?!button|submit|reset)| (combobox|textbox|heading)$/.test(kind);
+
 const rowKey = ({ row }: Identity): string =>
   row ? `${row.texts.length <= 2 ? row.texts.map(withoutNumbers) : ""} ${row.lead ?? row.texts}` : "";
-const exactKey = (identity: Identity): string =>
-  `${identity.kind}\n${identity.label}\n${identity.row ? (identity.row.lead ?? identity.row.texts) : ""}`;
-/** The same place in the same row, for a button that a redraw has also given another label. */
-const placeKey = (identity: Identity): string | undefined =>
-  identity.row?.lead && `${identity.kind}\n${identity.row.place}\n${rowKey(identity)}`;
+const isTelling = (identity: Identity): boolean =>
+  identity.caption !== "" || !goesByCaption(identity) || identity.row?.doubtful === false;
+const exactKey = ({ kind, caption, row }: Identity): string =>
+  `${kind}\n${caption}\n${row ? (row.lead ?? row.texts) : ""}`;
 
-const looseKey = ({ kind, label, row }: Identity): string | undefined =>
-  !row || row.doubtful ? `${kind}\n${label}` : undefined;
+/** The ways in which a redrawn element is known again, from the surest. */
+const KEYS: Array<(identity: Identity) => string | undefined> = [
+  (identity) => (isTelling(identity) ? exactKey(identity) : undefined),
+  // The same place in the same row, for a button that a redraw has also given another caption.
+  (identity) =>
+    identity.row?.lead && isPressed(identity)
+      ? `${identity.kind}\n${identity.row.place}\n${rowKey(identity)}`
+      : undefined,
+  (identity) =>
+    identity.row?.doubtful !== false && isTelling(identity) ? `${identity.kind}\n${identity.caption}` : undefined,
+  ({ kind, opens }) => opens && `${kind}\n${opens}`,
+];
 
-function remember(id: number, now: Identity): void {
+/** Whether only a count or a clock in a caption has moved. */
+function hasOnlyMoved(was: Seen, now: Identity, element: Element): boolean {
+  if (was.opens !== undefined && was.opens === now.opens) return true;
+  return ticks(element) && onlyTicked(was.caption, now.caption, (performance.now() - was.at) / 1000);
+}
+
+/** What a button stands among may change by the agent's own doing. If it changes by itself, the button is for something else. */
+const sameThing = (was: Seen, now: Identity): boolean =>
+  sameRow(was.row, now.row) && (was.actions < actions || !hasNewSubject(was, now));
+
+function isRenamedOutright(was: Seen, now: Identity): boolean {
+  const [before, after] = [fold(was.caption), fold(now.caption)];
+  const related = before.includes(after) || after.includes(before) || likeness(before, after) >= RELATED;
+  return goesByCaption(now) && !related && (was.actedAt ?? -1) < serial - 1;
+}
+
+function remember(id: number, now: Identity, element: Element): void {
   const was = seen.get(id);
-  const moved = was && was.address !== location.href && !findElement(id);
-  const changedAt = was && (was.label !== now.label || moved) ? serial : (was?.changedAt ?? 0);
+  const moved = was && was.address !== location.href && !findElement(id) && !now.opens;
+  const renamed = was && was.caption !== now.caption && !hasOnlyMoved(was, now, element);
+  const changedAt = renamed || moved ? serial : (was?.changedAt ?? 0);
   seen.delete(id);
-  seen.set(id, { ...now, changedAt, actedAt: was?.actedAt, address: location.href });
+  seen.set(id, { ...now, changedAt, actedAt: was?.actedAt, address: location.href, at: performance.now(), actions });
   if (seen.size > KEPT) for (const oldest of [...seen.keys()].slice(0, KEPT / 10)) seen.delete(oldest);
 }
 
@@ -53,14 +104,13 @@ function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined):
   return groups;
 }
 
-/** Those whose new labels show that a list has passed its elements on: a label went to a neighbour, or many changed at once. */
+/** Those whose new captions show that a list has passed its elements on: one went to a neighbour, or many changed at once. */
 function passedOn(renamed: Newcomer[], others: Newcomer[]): Newcomer[] {
-  const before = new Set(
-    [...renamed, ...others].flatMap(({ id }) => (seen.has(id) ? exactKey(seen.get(id) as Seen) : [])),
-  );
-  const after = new Set([...renamed, ...others].map(({ now }) => exactKey(now)));
+  const all = [...renamed, ...others];
+  const before = new Set(all.flatMap(({ id }) => (seen.has(id) ? exactKey(seen.get(id) as Seen) : [])));
+  const after = new Set(all.map(({ now }) => exactKey(now)));
   const kinds = groupBy(renamed, ({ id, now, element }) =>
-    now.row || (withoutNumbers(now.label) === withoutNumbers(seen.get(id)?.label ?? "") && element.localName === "a")
+    now.row || hasOnlyMoved(seen.get(id) as Seen, now, element)
       ? undefined
       : `${now.kind} ${element.getAttribute("class")}`,
   );
@@ -68,6 +118,25 @@ function passedOn(renamed: Newcomer[], others: Newcomer[]): Newcomer[] {
   return renamed.filter(
     (one) => many.has(one) || before.has(exactKey(one.now)) || after.has(exactKey(seen.get(one.id) as Seen)),
   );
+}
+
+/** Gives the numbers of elements that are gone to those that a redraw has put in their place. Returns who is left without one. */
+function adopt(newcomers: Newcomer[], changes: Map<number, number>): Set<Newcomer> {
+  const waiting = new Set(newcomers);
+  const orphans = new Set(waiting.size ? [...seen].filter(([id]) => !findElement(id)) : []);
+  for (const keyOf of orphans.size ? KEYS : []) {
+    const lost = groupBy(orphans, ([, was]) => keyOf(was));
+    for (const [key, [one, twin]] of groupBy(waiting, ({ now }) => keyOf(now))) {
+      const [orphan, another] = (lost.get(key) ?? []).filter(([, was]) => one && sameThing(was, one.now));
+      if (!one || twin || !orphan || another) continue;
+      remember(orphan[0], one.now, one.element);
+      bindId(orphan[0], one.element);
+      changes.set(one.id, orphan[0]);
+      waiting.delete(one);
+      orphans.delete(orphan);
+    }
+  }
+  return waiting;
 }
 
 /**
@@ -80,77 +149,80 @@ export function reconcile(elements: Iterable<Element>): Map<number, number> {
   for (const element of elements) {
     const id = idOf(element);
     const was = seen.get(id);
-    if (was && isUntouched(element, was)) continue;
-    const now = identifier.of(element);
-    if (was && was.label === now.label && sameRow(was.row, now.row)) remember(id, now);
-    else (!was ? fresh : sameRow(was.row, now.row) ? renamed : reused).push({ element, id, now });
+    if (was && isUntouched(element, was)) {
+      was.actions = actions;
+      continue;
+    }
+    const one = { element, id, now: identifier.of(element) };
+    if (!was) fresh.push(one);
+    else if (!sameThing(was, one.now) || isRenamedOutright(was, one.now)) reused.push(one);
+    else if (was.caption !== one.now.caption) renamed.push(one);
+    else remember(id, one.now, element);
   }
   const passed = new Set(passedOn(renamed, [...fresh, ...reused]));
-  for (const one of renamed) passed.has(one) ? reused.push(one) : remember(one.id, one.now);
+  for (const one of renamed) passed.has(one) ? reused.push(one) : remember(one.id, one.now, one.element);
   for (const { id } of reused) bindId(id);
 
-  const waiting = new Set([...fresh, ...reused]);
   const changes = new Map<number, number>();
-  const orphans = new Set(waiting.size ? [...seen].filter(([id]) => !findElement(id)) : []);
-  for (const keyOf of orphans.size ? [exactKey, placeKey, looseKey] : []) {
-    const lost = groupBy(orphans, ([, was]) => keyOf(was));
-    for (const [key, [one, twin]] of groupBy(waiting, ({ now }) => keyOf(now))) {
-      const matches = (lost.get(key) ?? []).filter(([, was]) => sameRow(was.row, one?.now.row));
-      const [orphan] = matches;
-      if (!one || twin || !orphan || matches.length > 1) continue;
-      remember(orphan[0], one.now);
-      bindId(orphan[0], one.element);
-      changes.set(one.id, orphan[0]);
-      waiting.delete(one);
-      orphans.delete(orphan);
-    }
-  }
-  for (const { element, id, now } of waiting) {
-    remember(idOf(element), now);
+  for (const { element, id, now } of adopt([...fresh, ...reused], changes)) {
+    remember(idOf(element), now, element);
     if (idOf(element) !== id) changes.set(id, idOf(element));
   }
   return changes;
 }
 
-/** Looks for what a redraw has put in the place of an element that is gone. */
-function findAgain(was: Seen): void {
+/** Looks for what a redraw has put in the place of an element that is gone, or that now shows another row. */
+function findAgain(was: Seen, former?: Element): void {
   const [tag = "*"] = was.kind.split(" ");
   const all = [document, ...census.roots].flatMap((root) => [...root.querySelectorAll(CSS.escape(tag))]);
   const words = was.row?.own.find((text) => was.row?.raw.includes(text));
   const inRow = (element: Element) =>
     !words || all.length < 200 || ancestor(element, was.row?.up ?? 0)?.textContent.includes(words);
+  const isLike = (element: Element) => {
+    const caption = captionOf(element);
+    return caption === was.caption || (was.opens !== undefined && openerOf(element, caption) === was.opens);
+  };
   nextReading();
-  reconcile(all.filter((element) => inRow(element) && labelOf(element) === was.label && element.checkVisibility()));
+  reconcile(
+    all.filter((element) => element === former || (inRow(element) && isLike(element) && element.checkVisibility())),
+  );
 }
 
-/** A label may change untold where the agent's own last action changed it, and where only a link's count has. */
-function mayBeRenamed(element: Element, was: Seen, toldAt: number): boolean {
-  const label = labelOf(element);
-  const isAnothers = [...seen.values()].some(
-    (other) => other !== was && other.kind === was.kind && other.label === label && !other.row,
-  );
-  if (isAnothers && !was.row) return false;
+/** A caption may change untold where the agent's own last action changed it, and where only a count or a clock has. */
+function mayBeRenamed(element: Element, was: Seen, now: Identity, toldAt: number): boolean {
+  const others = [...seen.values()].filter((other) => other !== was && other.kind === was.kind);
+  if (!was.row && others.some((other) => other.caption === now.caption && !other.row)) return false;
   if ((was.actedAt ?? -1) >= toldAt) return true;
-  const bare = withoutNumbers(label);
-  const isOnly = ![...seen.values()].some((other) => other !== was && withoutNumbers(other.label) === bare);
-  return element.matches("a,[role=tab]") && label !== was.label && bare === withoutNumbers(was.label) && isOnly;
+  const hasTwin = others.some(
+    (other) => other.opens === now.opens && withoutNumbers(other.caption) === withoutNumbers(now.caption),
+  );
+  return was.changedAt <= toldAt && !hasTwin && hasOnlyMoved(was, now, element);
+}
+
+/** The element that a number stands for now. A row follows its content to whichever element has that. */
+export function follow(id: number): Element {
+  const [was, element] = [seen.get(id), findElement(id)];
+  const movedOn = () => element && was?.row?.up === 0 && !isUntouched(element, was);
+  if (was && (!element || movedOn())) findAgain(was, element);
+  return elementOf(id);
 }
 
 /**
  * The element for a ref, if it is still what the agent saw in reading `toldAt`. Without `toldAt` the element is only
- * to be read, so its label may have changed.
+ * to be read, or has just been found by its name, so its caption may have changed.
  */
 export function vouchFor(id: number, toldAt?: number): Element {
-  const before = seen.get(id);
-  if (before && !findElement(id)) findAgain(before);
-  const [element, was] = [elementOf(id), seen.get(id)];
+  const [element, was] = [follow(id), seen.get(id)];
   if (!was) return element;
   const now = isUntouched(element, was) ? was : new Identifier().of(element);
   const next = "Nothing was done. Use a ref from the current view.";
-  if (!sameRow(was.row, now.row)) throw new Refusal("stale-ref", `That element now belongs to another row. ${next}`);
-  if (toldAt === undefined) return element;
-  if ((now.label !== was.label || was.changedAt > toldAt) && !mayBeRenamed(element, was, toldAt))
-    throw new Refusal("stale-ref", `That element no longer reads as it did when you saw it. ${next}`);
-  was.actedAt = serial;
+  if (!sameThing(was, now)) throw new Refusal("stale-ref", `That element now belongs to another row. ${next}`);
+  if (toldAt !== undefined) {
+    if ((now.caption !== was.caption || was.changedAt > toldAt) && !mayBeRenamed(element, was, now, toldAt))
+      throw new Refusal("stale-ref", `That element no longer reads as it did when you saw it. ${next}`);
+    was.actedAt = serial;
+  }
   return element;
 }
+
+for (const type of ["pointerdown", "keydown", "input", "change"]) addEventListener(type, () => actions++, true);

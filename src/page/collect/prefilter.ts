@@ -1,6 +1,7 @@
-import { fold } from "../../protocol/view.ts";
+import { fold } from "../../view/words.ts";
 import { census } from "../dom/census.ts";
 import { closest, parentOf } from "../dom/tree.ts";
+import { realValue } from "../facts/secrets.ts";
 
 /** A page with fewer elements than this is simply read whole. */
 const LARGE_PAGE = 3000;
@@ -11,7 +12,9 @@ const LABELS = ["aria-label", "title", "alt", "placeholder", "value"];
 const IN_LINE = /^(a|span|b|i|u|s|em|strong|code|kbd|mark|small|sub|sup|abbr|time|label|td|th|br|slot|font|var|samp)$/;
 
 const squeezed = (text: string): string =>
-  (/^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : fold(text)).replace(/[\s|\u200b]+/g, "");
+  (/^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : fold(text)).replace(/[\s|·~\u200b]+/g, "");
+
+export const isLargePage = (): boolean => document.getElementsByTagName("*")[LARGE_PAGE] !== undefined;
 
 /** Words to look for, without laying anything out. */
 class Needle {
@@ -32,7 +35,10 @@ class Needle {
     }
     for (const label of census.labels) if (this.isIn(label.textContent)) lead(label.control);
     for (const field of [...census.inputs, ...census.textInputs])
-      if (this.isIn((field as HTMLInputElement).value ?? "")) lead(field);
+      if (
+        this.isIn(field instanceof HTMLInputElement ? realValue(field) : ((field as HTMLTextAreaElement).value ?? ""))
+      )
+        lead(field);
   }
 
   isIn(text: string): boolean {
@@ -45,7 +51,7 @@ class Needle {
 }
 
 /** Spares a search of a large page the parts that cannot match. Reading a row costs a hundred times more than this test. */
-export class Sieve {
+export class Prefilter {
   /** Parts that may match were passed over, since enough had been read. */
   overflowed = false;
   private passed = 0;
@@ -64,9 +70,9 @@ export class Sieve {
         closest(start, (one) => this.always.has(one) || !this.always.add(one));
   }
 
-  static for(words: string | undefined, most = Number.POSITIVE_INFINITY, second?: string): Sieve | undefined {
-    if (!words || !document.getElementsByTagName("*")[LARGE_PAGE]) return undefined;
-    return new Sieve(new Needle(words), most, second === undefined ? undefined : new Needle(second));
+  static for(words: string | undefined, most = Number.POSITIVE_INFINITY, second?: string): Prefilter | undefined {
+    if (!words || !isLargePage()) return undefined;
+    return new Prefilter(new Needle(words), most, second === undefined ? undefined : new Needle(second));
   }
 
   /** In a grid without row elements, the cells that are level with one that may match. */
@@ -84,21 +90,23 @@ export class Sieve {
     return mates;
   }
 
-  /** Whether to pass over a child, to read all of it, or to sift its own children. */
-  judge(element: Element, siblings: number, grid?: CSSStyleDeclaration): "skip" | "read" | "sift" {
+  /** Whether to pass over a child, to read all of it, or to filter its own children. */
+  judge(element: Element, siblings: number, grid?: CSSStyleDeclaration): "skip" | "read" | "filter" {
     if (grid && this.mates(element.parentElement, grid).has(element)) return "read";
+    // A grid that draws only the rows on screen may draw each in several parts.
+    if (element.matches("[role$=grid]") && !element.getElementsByTagName("*")[LARGE_PAGE]) return "read";
     if (this.overflowed && siblings > LONG_LIST) return "skip";
-    if (siblings === 1 || element.childElementCount > LONG_LIST) return "sift";
+    if (siblings === 1 || element.childElementCount > LONG_LIST) return "filter";
     const text = element.textContent;
-    if (text.length > 200_000) return "sift";
+    if (text.length > 200_000) return "filter";
     const found = this.needle.mayBeIn(element, text) || (siblings <= LONG_LIST && this.second?.mayBeIn(element, text));
     if (!found)
       return this.always.has(element)
-        ? "sift"
+        ? "filter"
         : IN_LINE.test(element.localName) && siblings <= LONG_LIST * 4
           ? "read"
           : "skip";
-    if (text.length > SMALL_PART && text.replace(/\s+/g, " ").length > SMALL_PART) return "sift";
+    if (text.length > SMALL_PART && text.replace(/\s+/g, " ").length > SMALL_PART) return "filter";
     this.overflowed ||= ++this.passed > this.most;
     return this.overflowed ? "skip" : "read";
   }

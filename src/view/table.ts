@@ -1,4 +1,4 @@
-import type { Cell, PathStep, Row } from "../../protocol/rows.ts";
+import type { Cell, PathStep, Row } from "../protocol/rows.ts";
 
 const keyOf = (path: PathStep[]): string => path.map(([kind, place]) => `/${kind}:${place}`).join("");
 const familyOf = (path: PathStep[], depth: number): string => `${keyOf(path.slice(0, depth))}/${path[depth]?.[0]}`;
@@ -43,8 +43,15 @@ function orderOf(rows: string[][]): string[] {
   return order;
 }
 
-/** Rows as a table: the names of the columns first. Links get a column after their text, and empty columns go. */
-export function tabulate(headings: string[], found: Row[]): string[][] {
+interface Column {
+  name: string;
+  /** The page gives it that name, so it counts even if it is empty. */
+  headed: boolean;
+  texts: string[];
+  links: string[];
+}
+
+function columnsOf(headings: string[], found: Row[]): Column[] {
   const rows = found.map(({ cells }) => cells.map((cell) => ({ ...cell, path: [...cell.path] })));
   joinVarying(rows);
   const keys = keysOf(rows);
@@ -53,7 +60,7 @@ export function tabulate(headings: string[], found: Row[]): string[][] {
     for (const cell of cells) groups.set(keys.get(cell) ?? "", [...(groups.get(keys.get(cell) ?? "") ?? []), cell]);
     return groups;
   });
-  const columns: string[][] = [];
+  const columns: Column[] = [];
   const names = new Set<string>();
   const order = orderOf(grouped.map((groups) => [...groups.keys()]));
   // A table's columns have numbers.
@@ -67,11 +74,46 @@ export function tabulate(headings: string[], found: Row[]): string[][] {
     // What a few rows hold on the side is not what its hint calls it for all.
     const given = heading || (texts.filter(Boolean).length * 4 >= rows.length ? sample?.hint : undefined);
     const name = given && (heading || !names.has(given)) ? given : `column ${names.size + 1}`;
-    const before = columns.length;
-    if (heading || texts.some(Boolean)) columns.push([name, ...texts]);
-    const repeats = (column: string[]) => links.every((link, at) => link === column[at + 1]);
-    if (links.some(Boolean) && !columns.some(repeats)) columns.push([`${name} link`, ...links]);
-    if (columns.length > before) names.add(name);
+    if (!heading && !texts.some(Boolean) && !links.some(Boolean)) continue;
+    columns.push({ name, headed: Boolean(heading), texts, links });
+    names.add(name);
   }
-  return Array.from({ length: rows.length + 1 }, (_, at) => columns.map((column) => column[at] ?? ""));
+  return columns;
+}
+
+const hasText = ({ headed, texts }: Column): boolean => headed || texts.some(Boolean);
+
+/** Rows as a table: the names of the columns first. Links get a column after their text, and empty columns go. */
+export function tabulate(headings: string[], rows: Row[]): string[][] {
+  const table: string[][] = [];
+  for (const column of columnsOf(headings, rows)) {
+    const { name, texts, links } = column;
+    if (hasText(column)) table.push([name, ...texts]);
+    const repeats = (other: string[]) => links.every((link, at) => link === other[at + 1]);
+    if (links.some(Boolean) && !table.some(repeats)) table.push([`${name} link`, ...links]);
+  }
+  return Array.from({ length: rows.length + 1 }, (_, at) => table.map((column) => column[at] ?? ""));
+}
+
+/** A row as a program gets it. Its `id` is a target, also after its list has been redrawn. */
+export interface RowData {
+  id: number;
+  text: string;
+  cells: Record<string, string>;
+  links: string[];
+}
+
+/** Rows with their cells by heading. A heading that a table has twice is numbered. */
+export function rowData(headings: string[], rows: Row[]): RowData[] {
+  const columns = columnsOf(headings, rows).filter(hasText);
+  const keys = columns.map(({ name }, at) => {
+    const earlier = columns.slice(0, at).filter((column) => column.name === name).length;
+    return earlier ? `${name} ${earlier + 1}` : name;
+  });
+  return rows.map(({ id, cells }, at) => ({
+    id,
+    text: columns.flatMap(({ texts }) => texts[at] || []).join(" | "),
+    cells: Object.fromEntries(columns.map(({ texts }, place) => [keys[place], texts[at] ?? ""])),
+    links: [...new Set(cells.flatMap(({ links }) => links))],
+  }));
 }

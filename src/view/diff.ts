@@ -1,6 +1,7 @@
-import { onlyTicked } from "../../protocol/clock.ts";
-import { shorten } from "../../text.ts";
+import { shorten } from "../text.ts";
+import { onlyTicked, tellsTime } from "./clock.ts";
 import { describeMoves, type Pair } from "./moves.ts";
+import type { SeenLines } from "./seen.ts";
 import { REFS, type Shown } from "./shown.ts";
 
 /** Pairs up, in order, the lines that `identity` finds equal and that have no partner yet. */
@@ -21,20 +22,10 @@ function pairUp(
   }
 }
 
-const CONTROL = /^(\w+) ("(?:[^"\\]|\\.)*")([^[]* \[e\d+\])$/;
-const STATES = ["disabled", "invalid", "selected", "pressed", "busy", "current"];
+/** States that are told only while they hold. */
+const PASSING = /^(disabled|invalid|selected|pressed|busy|current|on)\b/;
 /** Of a line that is longer than this, only the parts that changed are given. */
-const LONG_LINE = 160;
-
-/** Each ref of a line with each state that is printed for it. */
-function statesIn(text: string): Array<{ ref: string; state: string }> {
-  const parts = text
-    .replace(/"(?:[^"\\]|\\.)*"/g, '""')
-    .matchAll(/(?:(?:""|\)|clickable|draggable|checkbox)(?: [a-z]+)* |(?: \([a-z]+\))+)(\[e\d+\])/g);
-  return [...parts].flatMap(([words, ref = ""]) =>
-    STATES.filter((state) => words.includes(state)).map((state) => ({ ref, state })),
-  );
-}
+const LONG_LINE = 100;
 
 /** A long line, such as a toolbar, as its first part and the parts that differ. Each part ends in a ref. */
 function changedParts(before: string, after: string): string[] {
@@ -50,18 +41,49 @@ function changedParts(before: string, after: string): string[] {
   ];
 }
 
-function alteration(before: string, after: string): string[] {
-  const [was, now] = [CONTROL.exec(before), CONTROL.exec(after)];
-  if (was && now && was[1] === now[1] && was[2] !== now[2]) return [`~ ${now[1]} ${was[2]} → ${now[2]}${now[3]}`];
-  if (!before.match(REFS) && before.length <= 40) return [`~ ${before} → ${after}`];
-  const [had, has] = [statesIn(before), statesIn(after)];
-  const isLost = ({ ref, state }: (typeof had)[number]) =>
-    after.includes(ref) && !has.some((one) => one.ref === ref && one.state === state);
-  const lost = [...new Set(had.filter(isLost).map(({ state }) => ` (no longer ${state})`))];
+/** Each part of a line that the earlier line had too, after its earlier self. */
+const partPairs = (before: Shown, after: Shown) =>
+  (after.parts ?? []).flatMap((now) => {
+    const was = before.parts?.find(({ key, role }) => key === now.key && role === now.role);
+    return was ? [[was, now] as const] : [];
+  });
+
+function alteration(before: Shown, after: Shown): string[] {
+  const { text } = after;
+  if (!before.parts?.length && before.text.length <= 40) return [`~ ${before.text} → ${text}`];
+  const pairs = partPairs(before, after);
+  const lost = pairs.flatMap(([was, now]) =>
+    (was.states ?? [])
+      .flatMap((state) => PASSING.exec(state)?.[0] ?? [])
+      .filter((state) => !now.states?.some((one) => one.startsWith(state))),
+  );
+  const [was, now] = (after.parts?.length === 1 && pairs[0]) || [];
+  const renamed =
+    was && now && was.name !== now.name && text.trim().startsWith(now.name) ? `${shorten(was.name, 40)} → ` : "";
   const [line = "", ...gone] =
-    after.length > LONG_LINE && (after.match(REFS)?.length ?? 0) > 3 ? changedParts(before, after) : [`~ ${after}`];
-  return [line + lost.join(""), ...gone];
+    text.length > LONG_LINE && (after.parts?.length ?? 0) > 3
+      ? changedParts(before.text, text)
+      : [`~ ${renamed}${text}`];
+  return [line + [...new Set(lost)].map((state) => ` (no longer ${state})`).join(""), ...gone];
 }
+
+/** A toggle may show its state by nothing but its icon or its class. */
+function restyling(before: Shown, after: Shown): string[] {
+  return partPairs(before, after).flatMap(([{ look: was }, { look: now, name }]) => {
+    if (!was || !now) return [];
+    const [gained, lost] = [now.filter((one) => !was.includes(one)), was.filter((one) => !now.includes(one))];
+    const change = gained.length
+      ? `now ${gained.slice(0, 2).join(" ")}`
+      : lost.length && `no longer ${lost.slice(0, 2).join(" ")}`;
+    return change ? `~ ${after.parts?.length === 1 ? after.text.trim() : name} (its look changed: ${change})` : [];
+  });
+}
+
+/** Whether nothing differs but what has been seen to tick, and that only as time has passed. */
+const hasTicked = (before: Shown, after: Shown, seconds: number): boolean =>
+  after.steady !== undefined &&
+  (before.steady ?? after.steady) === after.steady &&
+  onlyTicked(before.text, after.text, seconds);
 
 /** A menu or a dialog that has closed is one line. */
 function removals(gone: Shown[], after: Shown[]): string[] {
@@ -80,10 +102,16 @@ export interface Circumstances {
   away?: ReadonlySet<string>;
   /** The time between the two views, in which a clock has moved on. */
   seconds?: number;
+  /** What the caller has been given before. */
+  seen?: SeenLines;
 }
 
 /** What changed between two views: `+` added, `-` gone, `~` altered, and what moved. */
-export function diff(before: Shown[], after: Shown[], { away = new Set(), seconds = 0 }: Circumstances = {}): string[] {
+export function diff(
+  before: Shown[],
+  after: Shown[],
+  { away = new Set(), seconds = 0, seen }: Circumstances = {},
+): string[] {
   const partners = new Map<Shown, Shown>();
   const refs = ({ text }: Shown) => text.match(REFS);
   // Of several equal lines, each is first taken for the one that was in its place.
@@ -96,7 +124,7 @@ export function diff(before: Shown[], after: Shown[], { away = new Set(), second
   pairUp(present, after, partners, (line) => refs(line)?.at(-1));
   pairUp(present, after, partners, ({ key }) => key);
   // A clock that is redrawn is a new element each time.
-  pairUp(present, after, partners, ({ text }) => (/\d:\d\d/.test(text) ? text.replace(/\d/g, "") : undefined));
+  pairUp(present, after, partners, ({ text }) => (tellsTime(text) ? text.replace(/\d/g, "") : undefined));
 
   const places = new Map(before.map((line, at) => [line, at]));
   const pairs = after.flatMap((line, now): Pair[] => {
@@ -104,11 +132,11 @@ export function diff(before: Shown[], after: Shown[], { away = new Set(), second
     return was === undefined || !line.text.trim() ? [] : [{ was, now }];
   });
   const moves = describeMoves(after, pairs);
-  const changes = after.flatMap((line) => {
-    const was = partners.get(line)?.text;
+  const changes = (seen?.abridge(after, (line) => !partners.has(line)) ?? after).flatMap((line) => {
+    const was = partners.get(line);
     if (was === undefined) return line.text.trim() ? `+ ${line.text}` : [];
-    const ticked = !line.text.includes('= "') && onlyTicked(was, line.text, seconds);
-    return was === line.text || ticked ? [] : alteration(was, line.text);
+    if (was.text === line.text) return restyling(was, line);
+    return hasTicked(was, line, seconds) ? [] : alteration(was, line);
   });
   const kept = new Set(partners.values());
   const gone = present.filter((line) => !kept.has(line) && line.text.trim());

@@ -1,0 +1,227 @@
+import type { Box } from "../../protocol/view.ts";
+import type { PageNode } from "../../view/node.ts";
+import { distil, type Pass } from "../../view/passes/index.ts";
+import { census } from "../dom/census.ts";
+import { Hosts } from "../dom/closed-roots.ts";
+import { boxOfElement, overlaps } from "../dom/geometry.ts";
+import { idOf } from "../dom/ids.ts";
+import { generatedText, itemNumber } from "../facts/generated.ts";
+import { Grids } from "../facts/grid.ts";
+import { flowsDown, isEmptyLine, isLetter, setsSideBySide, startsLine } from "../facts/layout.ts";
+import { inReadingOrder } from "../facts/order.ts";
+import { fieldFacts, recordFacts } from "../facts/record.ts";
+import { leadingOnScreen, legible, surroundingsOf } from "../facts/sight.ts";
+import { rowStates } from "../facts/state.ts";
+import { editorSurfaces } from "../facts/surfaces.ts";
+import { content } from "./content.ts";
+import { enter, type Frame, scopeWithin } from "./inherit.ts";
+import type { Prefilter } from "./prefilter.ts";
+import type { Mode, Scope, Steps, Visit, Walk } from "./scope.ts";
+import { addText, addWords, maskText } from "./text.ts";
+
+const SKIPPED = new Set("script style noscript template head title desc defs datalist wbr".split(" "));
+const FOOTNOTE = /^\s*(\[\s*[\w ]{1,10}\s*\]|[\d*†‡]{1,3})\s*$/;
+/** A site's header often has no markup that says so, and ends above this. */
+const TOP_OF_PAGE = 220;
+/** Plain elements that lie deeper get no nodes, so that whatever reads the tree can recurse. */
+const DEEPEST = 150;
+
+export interface Options extends Omit<Frame, "whole" | "mode"> {
+  prefilter?: Prefilter;
+  /** The number of characters after which to stop. */
+  limit?: number;
+}
+
+/** One pass over what is drawn, in reading order, which makes a tree of nodes. */
+export class Collector implements Walk {
+  readonly whole: boolean;
+  readonly grids = new Grids();
+  readonly hosts = new Hosts();
+  /** Whether the cover or a panel hid anything. */
+  hidSomething = false;
+  private readonly root: PageNode;
+  private readonly frame: Frame;
+  private readonly leading: Set<Element>;
+  private readonly surfaces = editorSurfaces();
+  private readonly stack: Steps[] = [];
+  private characters = 0;
+
+  constructor(
+    readonly mode: Mode,
+    roots: Element[],
+    private readonly options: Options,
+  ) {
+    this.whole = mode !== "view" && mode !== "index";
+    this.frame = { ...options, mode, whole: this.whole };
+    this.root = {
+      id: idOf(roots[0] ?? document.documentElement),
+      role: "generic",
+      name: "",
+      children: [],
+      box: options.screen,
+    };
+    this.leading = this.whole ? new Set() : leadingOnScreen(options.window);
+    this.stack.push(this.roots(roots));
+  }
+
+  /** Whether a dialog or an open list was read to its end, though it scrolls. */
+  get readPopup(): boolean {
+    return this.frame.readPopup ?? false;
+  }
+
+  /** Goes on for about `ms`. Returns whether the walk has ended. */
+  run(ms = Number.POSITIVE_INFINITY): boolean {
+    const { stack } = this;
+    const deadline = performance.now() + ms;
+    for (let count = 1; stack.length; count++) {
+      const next = stack.at(-1)?.next();
+      if (!next || next.done) stack.pop();
+      else stack.push(next.value);
+      if (count % 256 === 0 && performance.now() > deadline) return false;
+    }
+    return true;
+  }
+
+  /** Ends the walk, and gives its tree, masked and distilled. */
+  tree(passes?: Pass[]): PageNode {
+    this.run();
+    maskText(this.root);
+    return distil(this.root, passes);
+  }
+
+  private *roots(roots: Element[]): Steps {
+    const { window, cover, prefilter } = this.options;
+    const known = new Map<Element | null, ReturnType<typeof surroundingsOf>>();
+    for (const root of roots) {
+      const around = (this.mode === "rows" && known.get(root.parentElement)) || surroundingsOf(root, window);
+      known.set(root.parentElement, around);
+      // A list may keep rows where only its own script can scroll to.
+      const clip =
+        this.mode === "rows" ? { ...window, top: -1e9, left: root.getBoundingClientRect().left - 3000 } : around.clip;
+      const scope = { depth: 0, clip, floatClip: clip, background: around.background, textHidden: around.faded };
+      const place = { covered: cover !== undefined };
+      yield this.element(root, { ...scope, place, entire: this.whole, filtering: Boolean(prefilter) }, this.root);
+    }
+  }
+
+  shows(box: Box, { clip, place }: Scope): boolean {
+    if (!overlaps(box, clip)) return false;
+    const hidden = place.covered === true && !this.whole;
+    this.hidSomething ||= hidden;
+    return !hidden;
+  }
+
+  add(parent: PageNode, element: Element, box: Box, scope: Scope, facts: Partial<PageNode>): PageNode {
+    let { place } = scope;
+    if (scope.cutTo && !overlaps(box, scope.cutTo)) place = { ...place, hidden: "clipped" };
+    if (!this.whole && !overlaps(box, this.options.screen)) place = { ...place, margin: true };
+    if (!this.whole && !place.region && !place.pane && box.bottom + scrollY < TOP_OF_PAGE)
+      place = { ...place, region: "top" };
+    const node: PageNode = { id: idOf(element), role: "generic", name: "", children: [], box, place, parent, ...facts };
+    parent.children.push(node);
+    this.characters += node.name.trim().length;
+    return node;
+  }
+
+  /** Where an element lies against what shows. Passing over the others is most of the work on a long page. */
+  private place(element: Element, clip: Box): DOMRect | "below" | "elsewhere" {
+    const box = boxOfElement(element);
+    if (this.whole || box.height <= 0 || this.leading.has(element)) return box;
+    if (box.top > clip.bottom) return "below";
+    // Content that overflows its box counts, as it does in a body that is only one screen high.
+    const above = box.bottom < clip.top && box.top + element.scrollHeight < clip.top;
+    const aside =
+      box.left - Math.max(0, element.scrollWidth - box.width) > clip.right ||
+      box.left + Math.max(box.width, element.scrollWidth) < clip.left;
+    return above || ((box.left > clip.right || box.right < clip.left) && aside) ? "elsewhere" : box;
+  }
+
+  *element(element: Element, outer: Scope, parent: PageNode, box = boxOfElement(element)): Steps {
+    const style = getComputedStyle(element);
+    const { display } = style;
+    const tag = element.localName;
+    if (display === "none" || (display !== "contents" && !element.checkVisibility())) return;
+    if (tag === "br") return this.lineBreak(parent, element, box, outer);
+    if (tag === "sup" && element.querySelector("a[href*='#']") && FOOTNOTE.test(element.textContent)) return;
+    const scope = enter(this.frame, element, style, box, outer);
+    if (!scope) return;
+
+    const letter = display !== "inline" && isLetter(element, style, box);
+    const breaks = !letter && startsLine(element, display);
+    const apart = (margin: "marginLeft" | "marginRight") =>
+      !letter && (display === "inline" ? Number.parseFloat(style[margin]) > 2 : display !== "contents");
+    const node = this.add(parent, element, box, scope, {
+      tag,
+      block: breaks && !outer.inline,
+      spaceBefore: breaks || apart("marginLeft"),
+      spaceAfter: breaks || apart("marginRight") || (letter && !element.textContent.trim()),
+      floating: census.floating.has(element),
+    });
+    if (this.mode === "rows" && outer.depth && !outer.inline) node.field = fieldFacts(element);
+    yield* content(this, { element, style, display, box, scope, node }, this.surfaces.get(element), outer.cursor);
+
+    if (scope.editing && breaks && !node.children.length && isEmptyLine(element, box))
+      this.lineBreak(node, element, box, scope);
+    if (!outer.inline && !scope.editing && display !== "inline" && (node.children.length || node.name)) {
+      node.record = recordFacts(element, box);
+      if (node.record && !outer.inControl && (node.role === "generic" || node.role === "row"))
+        node.states = rowStates(element);
+    }
+    if (this.mode !== "rows") this.hosts.consider(element, style);
+    if (scope.depth > DEEPEST && node.role === "generic" && parent.children.at(-1) === node) {
+      parent.children.pop();
+      for (const child of node.children)
+        parent.children.push(Object.assign(child, { parent, block: child.block || node.block }));
+    }
+  }
+
+  private lineBreak(parent: PageNode, element: Element, box: Box, scope: Scope): void {
+    const verbatim = scope.editing && !scope.textHidden && !scope.place.covered;
+    this.add(parent, element, box, scope, scope.inline ? { role: "text", name: " " } : { role: "break", verbatim });
+  }
+
+  *inside(visit: Visit, changes?: Partial<Scope>): Steps {
+    const { element, style, display, node } = visit;
+    const { prefilter, limit = Number.POSITIVE_INFINITY } = this.options;
+    const scope = scopeWithin(this.frame, visit, changes);
+    const folded =
+      (display !== "inline" && style.contentVisibility === "hidden") ||
+      (element instanceof HTMLDetailsElement && !element.open);
+    const says = !scope.textHidden && !folded;
+    const [before, after] = says ? generatedText(element, scope.background) : [];
+    if (says && element.localName === "li" && !scope.editing && this.mode !== "rows" && style.visibility === "visible")
+      addWords(this, visit, scope, itemNumber(element, style));
+    addWords(this, visit, scope, before);
+
+    const siblings = scope.filtering ? element.childElementCount : 0;
+    let readable: boolean | undefined;
+    let ended: boolean | undefined;
+    for (const child of inReadingOrder(element, style, display)) {
+      if (this.characters > limit) break;
+      if (child instanceof Text) {
+        if (!says || ended) continue;
+        const last = node.children.at(-1);
+        if (child.data.trim() || style.whiteSpaceCollapse !== "collapse" || scope.editing) {
+          if ((readable ??= legible(element, style, scope.background))) addText(this, visit, scope, child);
+        } else if (last) last.spaceAfter = true;
+        else node.spaceBefore = true;
+      } else if (child instanceof Element && !SKIPPED.has(child.localName) && child !== census.ours) {
+        if (ended && !this.leading.has(child)) continue;
+        const verdict = scope.filtering
+          ? prefilter?.judge(child, siblings, display === "grid" ? style : undefined)
+          : "read";
+        const place = verdict === "skip" ? "elsewhere" : this.place(child, scope.clip);
+        if (place === "below") ended ??= flowsDown(style, child);
+        if (typeof place === "string") continue;
+        yield this.element(
+          child,
+          verdict === "read" && scope.filtering ? { ...scope, filtering: false } : scope,
+          node,
+          place,
+        );
+      }
+    }
+    addWords(this, visit, scope, after);
+    if (!scope.inline && !scope.editing && node.children.length) node.sideBySide = setsSideBySide(element, display);
+  }
+}
