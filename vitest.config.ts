@@ -15,6 +15,7 @@ const LONG = files(
   "sign-in",
   "tunnel",
   "ways-out",
+  "widgets",
   "writes",
 );
 
