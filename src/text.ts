@@ -42,3 +42,13 @@ export function unwrapPasted(text: string): string {
 export function defuse(text: string): string {
   return text.replace(/\[(\s*e\d+\s*)\]/g, "($1)");
 }
+
+const MOST_RANGES = 12;
+
+/** Rising numbers, such as `1-3, 7`. */
+export function ranges(numbers: number[]): string {
+  const starts = numbers.filter((number, at) => numbers[at - 1] !== number - 1);
+  const ends = numbers.filter((number, at) => numbers[at + 1] !== number + 1);
+  const all = starts.map((start, at) => (start === ends[at] ? start : `${start}-${ends[at]}`));
+  return all.slice(0, MOST_RANGES).join(", ") + (all.length > MOST_RANGES ? `, … ${numbers.at(-1)}` : "");
+}

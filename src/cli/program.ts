@@ -56,7 +56,7 @@ function declare(command: Command, { summary, example, options = {}, load, comma
   for (const [flags, description] of Object.entries(options)) {
     const option = new Option(flags, description).hideHelp(!description);
     command.addOption(
-      /<(pattern|key=value)>$/.test(flags)
+      /<(pattern|key=value|row)>$/.test(flags)
         ? option.argParser((value, earlier: string[] = []) => [...earlier, value])
         : option,
     );

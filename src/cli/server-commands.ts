@@ -38,7 +38,7 @@ export const SERVER: Spec[] = [
   },
   {
     usage: "config <client> <name>",
-    summary: "Print the set-up for claude, codex, cursor, gemini or vscode",
+    summary: "Print the set-up for antigravity, claude, codex, cursor, gemini, openclaw or vscode",
     example: "pikobot mcp config claude browser-remote",
     load: async () => (await import("./server/client-config.ts")).printConfig,
   },
@@ -52,24 +52,28 @@ export const SERVER: Spec[] = [
   {
     usage: "run <name> <file>",
     summary: "Run a routine, and import its files. With - as file, it comes from stdin",
-    example: "pikobot mcp run browser-remote invoices.json --set MONTH=2031-01 --to ~/invoices",
+    example: "pikobot mcp run browser-remote invoices.js --set MONTH=2031-01 --to ~/invoices",
     options: {
-      "--set <key=value>": "what {{KEY}} stands for; KEY alone takes it from the environment (repeatable)",
+      "--set <key=value>": "what values.KEY stands for; KEY alone takes it from the environment (repeatable)",
       "--to <dir>": "also put a copy of each file there, under the site's name for it",
+      "--each <csv>": "run it for each row that no earlier run has done, with the columns as values",
+      "--redo <row>": "run this row although it was begun before (repeatable)",
+      "--skip <row>": "count this row as done (repeatable)",
+      "--again": "forget which rows were done",
       ...JSON_FLAG,
     },
     load: async () => (await routines()).run,
   },
   {
     usage: "record <name>",
-    summary: "Print the agent's recent steps as a routine, with names for refs and no secrets",
-    example: "pikobot mcp record browser-remote --since 10m --set MONTH=2031-01 > invoices.json",
+    summary: "Print the agent's recent steps as a program, with names for refs and no secrets",
+    example: "pikobot mcp record browser-remote --since 10m --set MONTH=2031-01 > invoices.js",
     options: {
       "--since <time>": "how far back, such as 10m (default 1h)",
       "--last <n>": "only the newest n steps",
-      "--set <key=value>": "write {{KEY}} wherever this value stands (repeatable)",
+      "--set <key=value>": "write values.KEY wherever this whole value stands (repeatable)",
     },
-    load: async () => (await routines()).record,
+    load: async () => (await import("./server/record.ts")).record,
   },
   {
     usage: "connect <name>",

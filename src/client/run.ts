@@ -1,137 +1,119 @@
 import type { Connector } from "../connector/connector.ts";
-import { codeOf, messageOf } from "../errors.ts";
-import { BODY_LIMIT } from "../protocol/connector.ts";
-import { type StepResult, type ToolResult, textOf } from "../protocol/result.ts";
+import { BridgeError, codeOf, messageOf } from "../errors.ts";
+import { answerText, outputOf, resultsOf } from "../program/answer.ts";
+import { asBridgeError, type Ended, Program } from "../program/program.ts";
+import { RoutineCalls } from "../program/routine-calls.ts";
+import type { Run } from "../program/run.ts";
+import { checkSyntax } from "../program/sandbox.ts";
+import { fence } from "../protocol/result.ts";
+import { oneLine } from "../text.ts";
 import type { Step } from "../tools/steps.ts";
-import { BATCH_STEPS, TOOLS } from "../tools/table.ts";
-import { sleep } from "../waiting.ts";
+import { TOOLS } from "../tools/table.ts";
+import { checkValues, fillRoutine, placeholdersIn } from "./actions.ts";
 import { saveFiles } from "./save.ts";
-import type { RunOptions, RunResult } from "./types.ts";
+import type { Routine, RunOptions, RunResult } from "./types.ts";
 
-/** The rate is counted by the minute, so this many pauses in a row outlast any wait for it. */
-const RATE_PAUSE_MS = 2000;
-const IDLE_ROUNDS = 32;
+const VALUE = /(?<![.\w])values(?:\.([\p{L}_$][\p{L}\p{N}_$]*)|\[["']([^"'\\]*)["']\])/gu;
 
-type Failure = NonNullable<RunResult["failure"]>;
+const withoutComments = (code: string): string => code.replace(/^\s*\/\/.*$/gm, "");
 
-/** As many of the steps as one request holds. */
-function nextBatch(steps: Step[]): Array<{ name: string; input: object }> {
-  let bytes = 0;
-  return steps
-    .slice(0, BATCH_STEPS)
-    .map(({ tool, args }) => ({ name: tool, input: args }))
-    .filter((action, index) => (bytes += Buffer.byteLength(JSON.stringify(action))) < BODY_LIMIT / 2 || index === 0);
+/** The names of the values that a routine uses, as far as its text shows them. */
+export function namesOfValues(routine: Routine): string[] {
+  if (typeof routine !== "string") return [...new Set(placeholdersIn(routine))];
+  return [...new Set([...withoutComments(routine).matchAll(VALUE)].map(([, word, quoted]) => word ?? quoted ?? ""))];
 }
 
-function loginNeeded(step: number, shown: string): Failure {
-  const message = `A login is needed: the page shows a ${shown}. Have the owner sign in, and run it again.`;
-  return { step, code: "login-needed", message };
+/** Checks a routine against its values, and gives its steps unless it is a program. */
+export function checkRoutine(
+  routine: Routine,
+  values: Record<string, string>,
+  spare: string[] = [],
+): Step[] | undefined {
+  if (typeof routine !== "string") return fillRoutine(routine, values, spare);
+  // A program that takes `values` apart in another way may use any of them.
+  const free = /(?<![.\w])values\b(?!\s*:)/.test(withoutComments(routine).replace(VALUE, ""));
+  checkValues(namesOfValues(routine), values, free ? Object.keys(values) : spare);
+  return undefined;
 }
 
-function failureOf(step: number, result: ToolResult): Failure {
-  const { code = "failed", wantsOwner } = result._meta.pikobot;
-  if (wantsOwner && ["not-found", "timeout", "covered"].includes(code)) return loginNeeded(step, wantsOwner);
-  const [line = ""] = textOf(result).split("\n");
-  return { step, code, message: line.replace(/^error \S+: (Step \d+ of \d+[^:]*: )?/, "") };
-}
-
-/** Steps that only open and read a page succeed on a sign-in page too. Any other has shown that it was the right one. */
-function unprovenNavigation(steps: Step[]): number | undefined {
-  const at = steps.findLastIndex(
-    ({ tool, args }) => TOOLS[tool].effect !== "look" || ("text" in args && tool === "browser_wait_for"),
-  );
-  return "url" in (steps[at]?.args ?? {}) ? at + 1 : undefined;
-}
-
-class Run {
-  readonly result: RunResult = { text: "", steps: [], files: [] };
-
-  constructor(
-    private readonly connector: Connector,
-    private readonly steps: Step[],
-    private readonly options: RunOptions,
-  ) {}
-
-  private get done(): StepResult[] {
-    return this.result.steps;
-  }
-
-  private async batch(actions: Array<{ name: string; input: object }>): Promise<ToolResult> {
-    const { result, options } = this;
-    const tab = options.tab && (result.tab ?? options.tab);
-    const answer = await this.connector.call("browser_batch", { actions, tab }, options.signal, true);
-    result.tab = answer._meta.pikobot.tab ?? result.tab;
-    return answer;
-  }
-
-  /** Only a step that is known not to have been sent is ever sent again. */
-  async toEnd(): Promise<Failure | undefined> {
-    for (let idle = 0; ; ) {
-      const actions = nextBatch(this.steps.slice(this.done.length));
-      const answer = await this.batch(actions);
-      const { steps = [], code = "", wantsOwner } = answer._meta.pikobot;
-      const stop = steps.findIndex((step) => step.outcome !== "done" || (step.code && step.code !== "still-loading"));
-      const stopped = steps[stop];
-      this.done.push(...(stopped ? steps.slice(0, stop) : steps));
-      idle = stop === 0 ? idle + 1 : 0;
-      // A sign-in goes on from the step that the page shows, so it repeats nothing.
-      const resumes = this.steps[this.done.length]?.tool === "browser_sign_in" && stopped?.outcome === "done";
-      const goesOn =
-        (resumes || stopped?.outcome === "not-sent") &&
-        ["out-of-time", "rate-limited", "still-loading"].includes(code) &&
-        idle < IDLE_ROUNDS;
-      if (!goesOn || stop > 0) this.result.text += `${textOf(answer)}\n`;
-      if (stopped && !goesOn) {
-        const failure = failureOf(this.done.length + 1, answer);
-        this.done.push(...steps.slice(stop));
-        await this.collect(answer);
-        return failure;
-      }
-      const lost = await this.collect(answer);
-      if (lost) return lost;
-      if (code === "rate-limited") await sleep(RATE_PAUSE_MS);
-      if (this.done.length < this.steps.length) continue;
-      // The last step's request has not had its time yet.
-      const waited =
-        code === "still-loading" ? await this.batch([{ name: "browser_wait_for", input: { time: 0 } }]) : undefined;
-      if (waited?.isError) return failureOf(this.done.length, waited);
-      const navigation = unprovenNavigation(this.steps);
-      return wantsOwner && navigation ? loginNeeded(navigation, wantsOwner) : undefined;
+/** A routine's list of actions runs as a program of as many steps would, and logs what they read. */
+async function runActions(run: Run, calls: RoutineCalls, steps: Step[], log: string[]): Promise<Ended> {
+  for (const { tool, args } of steps) {
+    const words = oneLine([tool.replace("browser_", ""), Object(args).target].filter(Boolean).join(" "), 120);
+    const before = run.steps.length;
+    try {
+      const data = await run.step({ words, acts: TOOLS[tool].effect !== "look" }, async () => {
+        let data = await calls.call(tool, args);
+        while (data.halted === "unfinished") data = await calls.call(tool, args);
+        return data;
+      });
+      if (data.page.length) log.push(`(step ${run.steps.length})`, ...data.page);
+    } catch (error) {
+      return { failure: { error: asBridgeError(error), step: run.steps[before] } };
     }
   }
-
-  /** Imports a result's files, and those that are still on their way. */
-  private async collect(first: ToolResult): Promise<Failure | undefined> {
-    const failure = (code: string, message: string) => ({ step: this.done.length, code, message });
-    let lost = 0;
-    for (let answer = first; ; ) {
-      const meta = answer._meta.pikobot;
-      try {
-        this.result.files.push(...(await saveFiles(this.connector, meta, this.options.to)));
-      } catch (error) {
-        return failure(codeOf(error) ?? "failed", `A file could not be imported. ${messageOf(error)}`);
-      }
-      lost += meta.lostFiles ?? 0;
-      if (answer !== first && meta.code === "rate-limited") await sleep(RATE_PAUSE_MS);
-      else if (answer !== first && meta.code) return failureOf(this.done.length, answer);
-      else if (!meta.pendingFiles) break;
-      answer = await this.connector.call("mcp_status", { waitSeconds: 30 }, this.options.signal);
-      this.result.text += `${textOf(answer)}\n`;
-    }
-    return lost ? failure("not-captured", `${lost} download(s) up to this step were not captured.`) : undefined;
-  }
+  return {};
 }
 
-/** Runs steps as one batch after another, up to the first that fails. */
-export async function runRoutine(connector: Connector, steps: Step[], options: RunOptions): Promise<RunResult> {
-  const run = new Run(connector, steps, options);
-  const failure = await run.toEnd();
-  const { text, files, tab, steps: ended } = run.result;
+/** A failure that shows only as a page is left belongs to the step that led to it. */
+function blamed(ended: Ended, calls: RoutineCalls): Ended {
+  let { failure } = ended;
+  try {
+    if (!failure) calls.check();
+  } catch (error) {
+    failure = { error: asBridgeError(error) };
+  }
+  const { step } = Object(failure?.error);
+  if (!failure || !step) return { ...ended, failure };
+  step.code = failure.error.code;
+  return { failure: { ...failure, step, line: step.line } };
+}
+
+/** Runs a routine of either kind to its end or its first failure, and imports its files. */
+export async function runRoutine(connector: Connector, routine: Routine, options: RunOptions): Promise<RunResult> {
+  const { values = {}, spare, signal, tab, to, onStep } = options;
+  const [steps, runs] = [checkRoutine(routine, values, spare), await connector.runs()];
+  if (typeof routine === "string") await checkSyntax(routine);
+  const onProgress = ({ current: { number, words, acts } }: Run) => onStep?.({ number, words, acts });
+  const { run, perform } = runs.prepare({ tab, routine: true, onProgress });
+  const calls = new RoutineCalls(run);
+  const program = new Program(run, calls.call, runs.files);
+  const stop = () => run.end(new BridgeError("cancelled", "The routine was stopped."));
+  if (signal?.aborted) stop();
+  signal?.addEventListener("abort", stop);
+  const code = typeof routine === "string" ? routine : JSON.stringify(routine);
+  const act = async () =>
+    blamed(await (steps ? runActions(run, calls, steps, program.log) : program.toEnd(code, values)), calls);
+  let ended = await perform(code, act).finally(() => signal?.removeEventListener("abort", stop));
+
+  const shows = run.steps.length > 0 && (ended.failure || ended.json === undefined);
+  const look = shows ? await run.look(Boolean(ended.failure)) : undefined;
+  const files: RunResult["files"] = [];
+  try {
+    for (const { sourceId, ...file } of run.steps.flatMap((step) => step.files))
+      files.push(...(await saveFiles(connector, { sourceId, files: [file] }, to)));
+  } catch (error) {
+    const unsaved = Object.assign(new BridgeError("failed", `A file could not be imported. ${messageOf(error)}`), {
+      code: codeOf(error) ?? "failed",
+    });
+    ended = { failure: ended.failure ?? { error: unsaved, step: run.current } };
+  }
+  const { failure, json } = ended;
+  const [results, output] = [resultsOf(run.steps), outputOf(program.log, json)];
   return {
-    text: text.trimEnd(),
+    text: answerText(run, output, ended, { look }),
+    output: output && fence(output),
+    value: json === undefined ? undefined : JSON.parse(json),
+    steps: steps?.map((_, at) => results[at] ?? { outcome: "not-sent" }) ?? results,
+    writes: run.steps.flatMap(({ number, writes }) => writes.map((write) => ({ step: number, ...write }))),
     files,
-    tab,
-    steps: steps.map((_, at) => ended[at] ?? { outcome: "not-sent" }),
-    failure,
+    tab: run.tab,
+    failure: failure && {
+      step: failure.step?.number ?? Math.max(1, run.steps.length),
+      line: failure.line,
+      words: failure.step?.words,
+      code: failure.error.code,
+      message: failure.error.message,
+    },
   };
 }

@@ -1,3 +1,4 @@
+import type { Write } from "../protocol/program.ts";
 import type { FileInfo, Outcome, StepResult } from "../protocol/result.ts";
 import type { Arguments, StepTool, ToolName } from "../tools/table.ts";
 
@@ -12,6 +13,9 @@ export type Action = {
 export type Input<Name extends ToolName> = Name extends "browser_batch"
   ? { actions: Action[]; tab?: string }
   : Arguments<Name>;
+
+/** The code of a program, or a list of actions. */
+export type Routine = string | { actions: Action[] };
 
 export interface CallOptions {
   /** A call that has not begun never will, and a batch stops after its current step. */
@@ -29,7 +33,10 @@ export interface Result {
   /** The name of the tab in which the call ended. Any browser tool takes it as `tab`. */
   tab?: string;
   files: FileInfo[];
-  /** From `browser_batch`: how each action ended. */
+  /** From `browser_run`: the run, and what its program returned. */
+  run?: string;
+  value?: unknown;
+  /** From `browser_batch` and `browser_run`: how each step ended. */
   steps?: StepResult[];
   /** From `mcp_artifact_read`: the text exactly as the file has it, and where the next excerpt starts. */
   excerpt?: { text: string; nextOffset: number | null };
@@ -41,8 +48,12 @@ export interface SavedFile extends FileInfo {
 }
 
 export interface RunOptions extends CallOptions {
-  /** What each `{{KEY}}` stands for. */
+  /** What each `values.KEY` or `{{KEY}}` stands for. */
   values?: Record<string, string>;
+  /** The names of the values that the routine need not use. */
+  spare?: string[];
+  /** Told as each step begins. It `acts` if it can change something. */
+  onStep?(step: { number: number; words: string; acts: boolean }): void;
   /** A folder that also gets each file, under the site's name for it. */
   to?: string;
   /** The tab to run in, or `"new"` for one of its own. By default it is the current one. */
@@ -51,12 +62,16 @@ export interface RunOptions extends CallOptions {
 
 export interface RunResult {
   text: string;
+  /** What it logged and returned, marked as a page's text, and what it returned as it is. */
+  output: string;
+  value?: unknown;
   steps: StepResult[];
+  writes: Array<Write & { step: number }>;
   files: SavedFile[];
   /** The name of the tab in which it ended. */
   tab?: string;
   /** Set where the routine did not run to its end. `step` counts from 1. */
-  failure?: { step: number; code: string; message: string };
+  failure?: { step: number; line?: number; words?: string; code: string; message: string };
 }
 
 export interface Browser {
@@ -70,7 +85,7 @@ export interface Browser {
   /** Copies a result's files to this machine, and checks each against its hash. */
   importFiles(result: Pick<Result, "sourceId" | "files">, options?: { to?: string }): Promise<SavedFile[]>;
   /** Runs a routine of any length and imports its files. Throws only for a routine that cannot start. */
-  run(routine: { actions: Action[] }, options?: RunOptions): Promise<RunResult>;
+  run(routine: Routine, options?: RunOptions): Promise<RunResult>;
   /** Ends the connection. The tabs stay open. */
   close(): Promise<void>;
 }

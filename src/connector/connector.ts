@@ -8,6 +8,7 @@ import {
   listReceipts,
   RECEIPTS_LISTED,
 } from "../protocol/connector.ts";
+import type { StepManner } from "../protocol/program.ts";
 import { type FileInfo, failure, newSourceId, type ToolResult, textResult } from "../protocol/result.ts";
 import { parseCall } from "../tools/arguments.ts";
 import { parseSteps, withEveryStep } from "../tools/steps.ts";
@@ -19,10 +20,13 @@ import { describeImport, type Import, Imports, type Progress } from "./imports.t
 import type { Entry, Instance } from "./instance.ts";
 import { startLocalBridge } from "./local-bridge.ts";
 import { checkSourceId, type Receipt, Receipts } from "./receipts.ts";
+import type { Runs } from "./runs.ts";
 import { sendAhead, uploadsIn } from "./upload.ts";
 
 /** A receipt this old belongs to a call that nobody is waiting for any more. */
 const ABANDONED_MS = 55_000;
+/** How much of a program the owner can be shown. */
+const CODE_SHOWN = 100_000;
 
 export function clientFor(instance: Instance, { pairing: { url, bridgeId, bearer, socket } }: Entry): BridgeClient {
   const { hostname, port } = new URL(url);
@@ -35,8 +39,8 @@ export function clientFor(instance: Instance, { pairing: { url, bridgeId, bearer
 export interface ConnectorOptions {
   /** Set for a process that has a current tab of its own. */
   session?: string;
-  /** How long `mcp_import` may take before it answers that it is still copying. */
-  importMs?: number;
+  /** How long `mcp_import` or a run may take before its call answers that it goes on. By default they are waited for. */
+  answerMs?: number;
 }
 
 /** The tools of one entry, as the server offers them. */
@@ -48,6 +52,7 @@ export class Connector {
   private readonly departures = new Queue();
   /** The latest call, while it is unanswered. */
   private latest?: string;
+  private loadedRuns?: Promise<Runs>;
 
   constructor(
     private readonly instance: Instance,
@@ -56,6 +61,19 @@ export class Connector {
   ) {
     this.receipts = new Receipts(instance);
     this.imports = new Imports(instance, this.receipts);
+  }
+
+  private get answerMs(): number {
+    return this.options.answerMs ?? 2 ** 30;
+  }
+
+  /** The sandbox is loaded with the first run. */
+  runs(): Promise<Runs> {
+    return (this.loadedRuns ??= import("./runs.ts").then(({ Runs }) => new Runs(this, this.answerMs)));
+  }
+
+  announce(id: string, code: string, cancelled: AbortSignal): Promise<ToolResult> {
+    return this.send(id, { tool: "browser_run", args: { code: code.slice(0, CODE_SHOWN) } }, cancelled, { run: id });
   }
 
   toolSets(): ToolSet[] {
@@ -101,16 +119,22 @@ export class Connector {
 
   async close(): Promise<void> {
     const { session } = this.options;
+    (await this.loadedRuns)?.endAll();
     if (session && this.current?.client.lease)
       await this.current.client.ask({ op: "bye", session }, AbortSignal.timeout(300)).catch(ignore);
     this.current?.client.close();
   }
 
-  async call(tool: string, given: unknown, cancelled?: AbortSignal, routine?: boolean): Promise<ToolResult> {
-    return withEveryStep(await this.answer(tool, given, cancelled, routine), tool, given);
+  async call(tool: string, given: unknown, cancelled?: AbortSignal, manner?: StepManner): Promise<ToolResult> {
+    return withEveryStep(await this.answer(tool, given, cancelled, manner), tool, given);
   }
 
-  private async answer(tool: string, given: unknown, cancelled?: AbortSignal, routine?: boolean): Promise<ToolResult> {
+  private async answer(
+    tool: string,
+    given: unknown,
+    cancelled?: AbortSignal,
+    manner?: StepManner,
+  ): Promise<ToolResult> {
     const sourceId = newSourceId();
     try {
       // Which sets are on is for the desktop to say.
@@ -118,10 +142,16 @@ export class Connector {
       if (call.tool === "receipts_list")
         return textResult(sourceId, listReceipts(await this.recentReceipts(RECEIPTS_LISTED)));
       if (call.tool === "mcp_import") return textResult(sourceId, describeImport(await this.importInTime(call.args)));
-      if (call.tool === "mcp_artifact_read") call.args.sourceId = (await this.source(call.args)).sourceId;
+      if (call.tool === "browser_run") return await (await this.runs()).call(call.args, cancelled);
+      if (call.tool === "mcp_artifact_read") {
+        const { sourceId: named, origins } = await this.source(call.args);
+        const kept = this.imports.readKept(sourceId, named, call.args);
+        if (kept) return kept;
+        call.args.sourceId = origins?.[call.args.file] ?? named;
+      }
       if (call.tool === "browser_batch")
         call.args.actions = parseSteps(call.args.actions).map(({ tool, args }) => ({ name: tool, input: args }));
-      return await this.send(sourceId, call, cancelled, routine);
+      return await this.send(sourceId, call, cancelled, manner);
     } catch (error) {
       return failure(sourceId, "not-sent", error);
     }
@@ -131,7 +161,7 @@ export class Connector {
     sourceId: string,
     call: ToolCall,
     cancelled?: AbortSignal,
-    routine?: boolean,
+    manner?: StepManner,
   ): Promise<ToolResult> {
     const startedAt = performance.now();
     const { tool } = call;
@@ -145,6 +175,7 @@ export class Connector {
       outcome: "uncertain",
       files: [],
       pid: process.pid,
+      run: tool === "browser_run" ? undefined : manner?.run,
     };
     // Calls that overlap share one wait for the desktop.
     const reached = this.liveClient();
@@ -172,7 +203,7 @@ export class Connector {
           lease: receipt.lease,
           session: this.options.session,
           after: this.latest,
-          routine,
+          manner,
           ...call,
         } as const;
         this.latest = sourceId;
@@ -241,7 +272,7 @@ export class Connector {
   private async importInTime(args: Arguments<"mcp_import">): Promise<Import> {
     let copied = "";
     const work = this.import(args, (bytes, total) => (copied = ` (${Math.floor((bytes / total) * 100)}%)`));
-    const done = await within(this.options.importMs ?? 2 ** 30, work);
+    const done = await within(this.answerMs, work);
     if (done !== LATE) return done;
     throw new BridgeError(
       "still-copying",

@@ -1,10 +1,12 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { BridgeError, codeOf, ignore } from "../errors.ts";
 import { safeName } from "../file-name.ts";
-import { type FileInfo, fence } from "../protocol/result.ts";
+import { excerptResult, type FileInfo, fence, type ToolResult } from "../protocol/result.ts";
+import { wholeCharacter } from "../text.ts";
+import type { Arguments } from "../tools/table.ts";
 import { chunksOf } from "../vault/chunks.ts";
 import { lockOrConnect } from "../vault/lock.ts";
 import { remove } from "../vault/private-files.ts";
@@ -17,6 +19,10 @@ import { bareId, type Receipt, type Receipts } from "./receipts.ts";
 /** How long a transfer may bring nothing: on one connection, and in all. */
 const STALL_MS = 8000;
 const AWAY_MS = 30_000;
+
+const KEPT = "output-";
+/** How much of such a file one call reads. */
+const PART = 10_000;
 
 const importSchema = z.strictObject({
   file: z.string(),
@@ -84,6 +90,8 @@ export class Imports {
 
   /** The tombstone comes first, so an import that is in flight finds it and takes itself back. */
   forget(sourceId: string): void {
+    for (const step of Object.values(this.receipts.find(sourceId)?.origins ?? {}))
+      remove(path.join(this.directory, bareId(step)));
     this.receipts.forget(sourceId);
     remove(path.join(this.directory, bareId(sourceId)));
   }
@@ -123,6 +131,37 @@ export class Imports {
     }
   }
 
+  /** Makes a file of what a run's answer has no room for. It is on this machine from the start. */
+  async keepText(sourceId: string, text: string): Promise<FileInfo> {
+    const [file, receipt] = [`${KEPT}${randomUUID()}.txt`, this.receipts.find(sourceId)];
+    const target = path.join(this.instance.folder("imports", bareId(sourceId)), file);
+    fs.writeFileSync(target, text, { mode: 0o600 });
+    const info = {
+      file,
+      name: "output.txt",
+      mime: "text/plain",
+      bytes: fs.statSync(target).size,
+      sha256: await digestOf(target),
+    };
+    if (receipt) this.receipts.save({ ...receipt, files: [...receipt.files, info] });
+    return info;
+  }
+
+  /** Answers `mcp_artifact_read` for such a file. */
+  readKept(
+    id: string,
+    sourceId: string,
+    { file, fromOffset = 0, maxChars = PART }: Arguments<"mcp_artifact_read">,
+  ): ToolResult | undefined {
+    if (!file.startsWith(KEPT) || !this.receipts.find(sourceId)?.files.some((one) => one.file === file))
+      return undefined;
+    const whole = fs.readFileSync(path.join(this.directory, bareId(sourceId), file), "utf8");
+    const [start, end] = [fromOffset, fromOffset + Math.max(2, Math.min(maxChars, PART))].map((at) =>
+      wholeCharacter(whole, at),
+    );
+    return excerptResult(id, whole.slice(start, end), end !== undefined && end < whole.length ? end : null);
+  }
+
   async copy(
     client: () => Promise<BridgeClient>,
     receipt: Receipt,
@@ -139,7 +178,7 @@ export class Imports {
       this.checkRemembered(sourceId);
       this.instance.folder("imports", bareId(sourceId));
       if (!fs.existsSync(target)) {
-        await this.download(client, sourceId, info, part, progress);
+        await this.download(client, receipt.origins?.[file] ?? sourceId, info, part, progress);
         if (fs.statSync(part).size !== bytes || (await digestOf(part)) !== sha256) {
           remove(part);
           throw new BridgeError(

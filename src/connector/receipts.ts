@@ -22,6 +22,9 @@ const receiptSchema = z.strictObject({
   code: z.string().optional(),
   files: z.array(fileSchema),
   steps: z.array(stepResultSchema).optional(),
+  /** For a step: its run. For a run: by file, the step's call that brought it. */
+  run: z.string().optional(),
+  origins: z.record(z.string(), z.string()).optional(),
   /** Kept until the desktop has said how the call ended. */
   lease: z.string().optional(),
   /** The connector that is waiting for the call. */
@@ -90,7 +93,9 @@ export class Receipts {
       pid: undefined,
       lease: known ? undefined : receipt.lease,
     };
-    this.save(concluded);
+    // The receipts of a long run's steps would push out all others.
+    if (receipt.run && known && !files.length) remove(this.file(receipt.sourceId).path);
+    else this.save(concluded);
     return concluded;
   }
 
@@ -101,7 +106,9 @@ export class Receipts {
       if (found.length >= limit) break;
       try {
         const receipt = this.find(id);
-        if (receipt && (entry ?? receipt.entry) === receipt.entry) found.push(receipt);
+        // A run stands for its steps, but for one that is in doubt.
+        const listed = receipt && (!receipt.run || receipt.outcome === "uncertain");
+        if (listed && (entry ?? receipt.entry) === receipt.entry) found.push(receipt);
       } catch {
         ignore();
       }
@@ -114,5 +121,6 @@ export class Receipts {
     fs.writeFileSync(this.tombstone(sourceId), "", { mode: 0o600, flush: true });
     const receipt = this.find(sourceId);
     if (receipt) this.save(receipt);
+    for (const step of new Set(Object.values(receipt?.origins ?? {}))) this.forget(step);
   }
 }

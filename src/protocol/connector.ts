@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { stepMannerSchema } from "./program.ts";
 import { type Outcome, resultSchema, SOURCE_ID, type StepResult } from "./result.ts";
 
 /** The connector's own requests: `POST /mcp` like any other, marked by this header. */
@@ -29,7 +30,7 @@ export const connectorRequestSchema = z.discriminatedUnion("op", [
     session: session.optional(),
     /** An earlier call that is still unanswered. It travels on another connection, and must not be overtaken. */
     after: sourceId.optional(),
-    routine: z.boolean().optional(),
+    manner: stepMannerSchema.optional(),
     tool: z.string(),
     args: z.unknown().optional(),
   }),
@@ -57,6 +58,8 @@ export const STEPS_REMEMBERED = 500;
 /** An agent's recent steps, as a routine. */
 export const historySchema = z.object({
   actions: z.array(z.object({ name: z.string(), input: z.record(z.string(), z.unknown()) })),
+  /** What the last of them led to: the address's path where that changed, and words that were new on the page. */
+  ending: z.object({ path: z.string().optional(), phrases: z.array(z.string()).optional() }).optional(),
 });
 export type History = z.output<typeof historySchema>;
 

@@ -1,5 +1,6 @@
 import type { ErrorCode } from "../error-codes.ts";
 import type { LoginRequest, LoginValues, LoginVerdict, Missing, OfferedLogin, Revealed } from "./logins.ts";
+import type { StepFacts, StepManner } from "./program.ts";
 import type { Question, Verdict } from "./questions.ts";
 import type { Outcome } from "./result.ts";
 import type { Remote } from "./rpc.ts";
@@ -62,8 +63,8 @@ export interface DriverCall {
   batch?: boolean;
   /** It is a step of a batch, so more may follow from what it leaves. */
   step?: boolean;
-  /** It belongs to a routine, which expects its names and so waits for them. */
-  routine?: boolean;
+  /** It is a step of a program or a routine. */
+  program?: StepManner;
   /** `none` shows no view and keeps the last one as the baseline, so that the changes of several steps add up. */
   render?: "none";
 }
@@ -99,6 +100,7 @@ export interface Report {
   /** What the view shows that only the owner can get past, such as a sign-in form. */
   wantsOwner?: string;
   targets?: TargetNames;
+  program?: StepFacts;
 }
 
 /** A file on its way from a tab to the cache. It is written to `id` in the staging directory. */

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { BridgeError, messageOf } from "../errors.ts";
 import { printable } from "../text.ts";
+import type { StepData } from "./program.ts";
 
 export const outcomeSchema = z.enum(["done", "not-sent", "uncertain"]);
 export type Outcome = z.output<typeof outcomeSchema>;
@@ -50,6 +51,10 @@ export const resultSchema = z.object({
       /** From `browser_batch`: one for every action, and what the page at the end needs the owner for. */
       steps: z.array(stepResultSchema).optional(),
       wantsOwner: z.string().optional(),
+      /** From `browser_run`: the run. */
+      run: z.string().optional(),
+      /** For a step of a run. It never leaves the connector. */
+      data: z.custom<StepData>().optional(),
       /** Files that a later result will bring, and downloads that were not captured. */
       pendingFiles: z.int().optional(),
       lostFiles: z.int().optional(),
@@ -78,6 +83,18 @@ export function ownersWords(text: string): string {
 
 export function textResult(sourceId: string, text: string): ToolResult {
   return { content: [{ type: "text", text }], _meta: { pikobot: { sourceId, outcome: "done", files: [] } } };
+}
+
+/** A part of a file's text. */
+export function excerptResult(
+  sourceId: string,
+  text: string,
+  nextOffset: number | null,
+  remarks: string[] = [],
+): ToolResult {
+  const result = textResult(sourceId, [fence(text), ...remarks, `nextOffset: ${nextOffset}`].join("\n"));
+  Object.assign(result._meta.pikobot, { text, nextOffset });
+  return result;
 }
 
 export function failure(sourceId: string, outcome: Outcome, error: unknown, detail = ""): ToolResult {

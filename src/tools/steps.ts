@@ -20,8 +20,8 @@ export function stepTool(name: string): StepTool {
     throw new BridgeError("unknown-tool", `There is no tool "${oneLine(name, 60)}".`, "Use one from the tool list.");
   if (tool === "browser_batch")
     throw new BridgeError("bad-arguments", "A batch cannot hold a batch.", "List its actions in the outer one.");
-  if (!tool.startsWith("browser_"))
-    throw new BridgeError("bad-arguments", `${tool} is not a browser tool.`, "Call it by itself.");
+  if (!tool.startsWith("browser_") || tool === "browser_run")
+    throw new BridgeError("bad-arguments", `${tool} cannot be a step.`, "Call it by itself.");
   return tool as StepTool;
 }
 

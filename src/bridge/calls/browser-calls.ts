@@ -26,7 +26,7 @@ interface Parts extends ComposeParts {
   toolApprovals: ToolApprovals;
 }
 
-type Manner = Pick<DriverCall, "render" | "step" | "batch" | "tab" | "lastTab">;
+type Manner = Pick<DriverCall, "render" | "step" | "batch" | "tab" | "lastTab" | "program">;
 
 /** Takes parsed calls to the driver, and makes their reports into results. */
 export class BrowserCalls {
@@ -36,11 +36,11 @@ export class BrowserCalls {
     this.history = new StepHistory(parts.store);
   }
 
-  begin({ sourceId, agent, session, routine }: Caller & { routine?: boolean }, cancelled: AbortSignal): Running {
+  begin({ sourceId, agent, session, manner }: Caller, cancelled: AbortSignal): Running {
     const { supervisor } = this.parts;
     cancelled.addEventListener("abort", () => supervisor.tell((driver) => driver.cancel(sourceId)));
     const [deadline, pauses] = [performance.now() + CALL_MS, supervisor.pausesOf(agent)];
-    return { sourceId, agent, session, deadline, pauses, cancelled, routine };
+    return { sourceId, agent, session, deadline, pauses, cancelled, manner };
   }
 
   /** Throws only where the step was not sent. */
@@ -59,21 +59,25 @@ export class BrowserCalls {
       if (unsaved) report.error ??= { code: "not-captured", message: `${unsaved} Tell the owner.` };
       // A navigation that failed belongs in the audit under where it was going.
       if (report.error && "url" in step.args) report.url = step.args.url ?? report.url;
-      if (!report.error) this.history.add(agent, step, report.targets);
+      if (!report.error && !manner.program?.asks?.match(/has|rows|answer/))
+        this.history.add(agent, step, report, manner.program?.asks === "view");
       return report;
     } finally {
       upload?.release();
     }
   }
 
-  /** `confirmTools` may name the batch itself, as well as the tools in it. */
-  approve(running: Running, batch: ToolCall<"browser_batch">): Promise<void> {
+  /** `confirmTools` may name the batch or the run itself, as well as the tools in it. */
+  approve(running: Running, batch: ToolCall<"browser_batch" | "browser_run">): Promise<void> {
     return this.parts.toolApprovals.check(running, batch, undefined, running.deadline);
   }
 
   /** What has changed on screen since the caller last saw it. */
-  look(running: Running, manner: Manner): Promise<Report> {
-    return this.send(running, { tool: "browser_wait_for", args: { time: 0 } }, manner);
+  async look(running: Running, manner: Manner): Promise<Report> {
+    const step: Step = { tool: "browser_wait_for", args: { time: 0 } };
+    const report = await this.send(running, step, manner);
+    this.history.add(running.agent, step, report, true);
+    return report;
   }
 
   endBatch({ sourceId }: Running): void {
@@ -82,7 +86,7 @@ export class BrowserCalls {
 
   private async send(running: Running, step: Step, more: Partial<DriverCall> = {}): Promise<Report> {
     const { store, supervisor, sessions } = this.parts;
-    const { sourceId, agent, session, pauses, deadline, cancelled, routine } = running;
+    const { sourceId, agent, session, pauses, deadline, cancelled } = running;
     const report = await supervisor.call(() => {
       checkWanted(store, agent, cancelled);
       running.onSent?.();
@@ -95,7 +99,6 @@ export class BrowserCalls {
         ...step,
         ...more,
         tab: step.args.tab ?? more.tab,
-        routine,
         sourceId,
         agent,
         session,

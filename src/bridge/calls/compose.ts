@@ -2,6 +2,7 @@ import fs from "node:fs";
 import type { ArtifactCache } from "../../artifacts/cache.ts";
 import { BridgeError } from "../../errors.ts";
 import type { Report } from "../../protocol/driver.ts";
+import type { StepManner } from "../../protocol/program.ts";
 import {
   type FileInfo,
   failure,
@@ -22,6 +23,8 @@ export interface Caller {
   sourceId: string;
   agent: string;
   session: string;
+  /** Set for a step of a run. */
+  manner?: StepManner;
 }
 
 export interface ComposeParts {
@@ -37,7 +40,6 @@ export interface Running extends Caller {
   /** The agent's count of pauses when the call arrived. A pause ends it, even one that is over by the next step. */
   pauses: number;
   cancelled: AbortSignal;
-  routine?: boolean;
   /** Called when the driver is given a step. */
   onSent?(): void;
 }
@@ -64,7 +66,7 @@ function resumeNotes(store: Store, agent: string): string[] {
 /** Makes a result from an answer and from what has arrived for the agent. Only a call with a step that succeeded delivers files. */
 export function compose(
   { store, inbox, cache, sessions }: ComposeParts,
-  { sourceId, agent, session }: Caller,
+  { sourceId, agent, session, manner }: Caller,
   { outcome, error, steps, tab, severalTabs, ...report }: Answer,
   everything = false,
 ): ToolResult {
@@ -76,7 +78,8 @@ export function compose(
     (item.sourceId !== sourceId && sessions.isRunning(item.sourceId));
   const delivers = !error || (steps?.[0]?.outcome === "done" && error.code !== "paused");
   const { taken, left } = inbox.take(agent, delivers ? store.settings.maxFilesPerResult : 0, isElsewhere);
-  const notes = [...report.notes, ...resumeNotes(store, agent)];
+  const resumed = resumeNotes(store, agent);
+  const notes = [...report.notes, ...resumed];
   const page = [...report.page];
   const files: FileInfo[] = [];
   const images: ToolResult["content"] = [];
@@ -114,5 +117,13 @@ export function compose(
   const [pendingFiles, lostFiles] = [left + pending.length || undefined, lost || undefined];
   const wantsOwner = steps && report.wantsOwner;
   Object.assign(result._meta.pikobot, { outcome, tab, files, steps, wantsOwner, pendingFiles, lostFiles });
+  if (manner) {
+    const words = taken.flatMap((item) => item.page ?? []);
+    const remarks = taken.flatMap(({ owner, note, artifact }) =>
+      [owner === undefined ? [] : ownersWords(owner), note ? `${artifact?.info.file ?? ""} ${note}`.trim() : []].flat(),
+    );
+    const delivered = hide([...(words.length ? [fence(words.join("\n"))] : []), ...resumed, ...remarks].join("\n"));
+    result._meta.pikobot.data = { page: [], notes: [], delivered };
+  }
   return result;
 }

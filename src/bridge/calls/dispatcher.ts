@@ -1,7 +1,8 @@
 import type { Logger } from "pino";
 import { BridgeError } from "../../errors.ts";
 import type { History } from "../../protocol/connector.ts";
-import { failure, type ToolResult } from "../../protocol/result.ts";
+import type { StepManner } from "../../protocol/program.ts";
+import { failure, type ToolResult, textResult } from "../../protocol/result.ts";
 import { maskKnown } from "../../redact/mask.ts";
 import { parseCall } from "../../tools/arguments.ts";
 import { parseSteps, withEveryStep } from "../../tools/steps.ts";
@@ -13,7 +14,8 @@ import type { BrowserCalls } from "./browser-calls.ts";
 import { CallAudit, type Trail } from "./call-audit.ts";
 import type { Caller, Running } from "./compose.ts";
 import type { Journal } from "./journal.ts";
-import { grantOf } from "./permission.ts";
+import { checkWanted, grantOf } from "./permission.ts";
+import { awaitAnswers, runProgramStep } from "./program-steps.ts";
 import type { RateLimiter } from "./rate-limiter.ts";
 import { type RecordToolParts, runRecordTool } from "./record-tools.ts";
 import { errorOf } from "./refusal.ts";
@@ -31,7 +33,6 @@ export interface Incoming extends Caller {
   tool: string;
   args?: unknown;
   lease?: string;
-  routine?: boolean;
 }
 
 /** A call's result, and what the audit keeps of it. */
@@ -95,9 +96,11 @@ export class Dispatcher {
 
   private async run(incoming: Incoming, cancelled: AbortSignal): Promise<Ended> {
     const { store, recordTools, browserCalls } = this.parts;
-    const { agent, session } = incoming;
+    const { agent, session, manner } = incoming;
     const call = parseCall(incoming.tool, incoming.args, grantOf(store, agent).tools, agent);
     store.noteUse(agent);
+    if (call.tool === "mcp_status" && manner?.questions)
+      return { result: await awaitAnswers(recordTools.approvals, incoming, manner.questions) };
     if (!isBrowserCall(call)) return { result: await runRecordTool(recordTools, incoming, call, cancelled) };
 
     const running = browserCalls.begin(incoming, cancelled);
@@ -105,9 +108,25 @@ export class Dispatcher {
     return recordTools.sessions.during(incoming.sourceId, async () => {
       if (call.tool === "browser_batch") return { result: await this.runBatch(running, call, caller) };
       await this.batches.get(caller);
+      if (call.tool === "browser_run") return { result: await this.admitRun(running, call, manner) };
+      if (manner)
+        return runProgramStep({ store, browserCalls, approvals: recordTools.approvals }, running, call, manner);
       const report = await browserCalls.act(running, call);
       return { result: await browserCalls.conclude(running, report, call), trail: report };
     });
+  }
+
+  /** A program runs in the connector. The desktop only records that it begins, and asks the owner where they want that. */
+  private async admitRun(running: Running, call: ToolCall<"browser_run">, manner?: StepManner): Promise<ToolResult> {
+    if (!manner)
+      throw new BridgeError(
+        "unknown-tool",
+        "browser_run belongs to the connector, so that no program runs on the owner's desktop.",
+        "Connect through pikobot mcp stdio, or use browser_batch.",
+      );
+    checkWanted(this.parts.store, running.agent, running.cancelled);
+    await this.parts.browserCalls.approve(running, call);
+    return textResult(running.sourceId, "");
   }
 
   private async runBatch(running: Running, call: ToolCall<"browser_batch">, caller: string): Promise<ToolResult> {

@@ -1,10 +1,11 @@
 import { type History, STEPS_REMEMBERED } from "../../protocol/connector.ts";
-import type { TargetNames } from "../../protocol/driver.ts";
+import type { Report, TargetNames } from "../../protocol/driver.ts";
 import { MASK, maskCards, maskKnown } from "../../redact/mask.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import { PLACEHOLDER, type Step, TARGET_KEYS } from "../../tools/steps.ts";
 import type { StepTool } from "../../tools/table.ts";
 import type { Store } from "../state/store.ts";
+import { Ending } from "./ending.ts";
 
 /** An agent looks around with these. A routine has no use for them. */
 const LOOKING_AROUND: StepTool[] = [
@@ -22,11 +23,17 @@ const blank = (kind: string): string => `{{${kind}}}`;
 /** Each agent's latest steps that succeeded, with names for refs and without secrets. They are kept in memory only. */
 export class StepHistory {
   private readonly agents = new Map<string, Array<{ name: string; input: object; at: number }>>();
+  private readonly endings = new Map<string, Ending>();
 
   constructor(private readonly store: Store) {}
 
-  add(agent: string, { tool, args }: Step, targets: TargetNames = { names: {}, secret: [] }): void {
-    if (LOOKING_AROUND.includes(tool) || ("action" in args && args.action === "list")) return;
+  /** A `look` only shows what the steps before it led to. */
+  add(agent: string, { tool, args }: Step, report: Report, look = false): void {
+    const { targets = { names: {}, secret: [] } } = report;
+    const ending = this.endings.get(agent) ?? new Ending();
+    this.endings.set(agent, ending);
+    ending.note(tool, report);
+    if (look || LOOKING_AROUND.includes(tool) || ("action" in args && args.action === "list")) return;
     const steps = this.agents.get(agent) ?? [];
     // A tab's name means nothing in a later run.
     const { tab: _, ...input } = args;
@@ -40,7 +47,10 @@ export class StepHistory {
     const steps = (this.agents.get(agent) ?? []).filter(({ at }) => at >= since);
     let count = 0;
     const text = JSON.stringify(steps.map(({ name, input }) => ({ name, input })));
-    return { actions: JSON.parse(text.replace(PLACEHOLDER, (_, kind) => blank(`${kind}_${++count}`))) };
+    const ending = steps.length
+      ? this.endings.get(agent)?.describe((words) => maskKnown(words, this.store.secrets()))
+      : undefined;
+    return { ending, actions: JSON.parse(text.replace(PLACEHOLDER, (_, kind) => blank(`${kind}_${++count}`))) };
   }
 
   private recorded(args: object, targets: TargetNames): object {

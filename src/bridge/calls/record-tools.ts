@@ -2,7 +2,7 @@ import { readText } from "../../artifacts/text.ts";
 import { BridgeError } from "../../errors.ts";
 import { pauseOf } from "../../policy/pause.ts";
 import { listReceipts } from "../../protocol/connector.ts";
-import { fence, type ToolResult, textResult } from "../../protocol/result.ts";
+import { excerptResult, type ToolResult, textResult } from "../../protocol/result.ts";
 import { maskKnown } from "../../redact/mask.ts";
 import type { Arguments, BrowserTool, ToolCall, ToolName } from "../../tools/table.ts";
 import { deferred, within } from "../../waiting.ts";
@@ -81,10 +81,7 @@ export async function runRecordTool(
       // A document is compressed, so the cache's search for the bridge's credentials did not see into it.
       const text = maskKnown(excerpt.text, parts.store.secrets());
       parts.carrying.noteResult(agent, artifact.info.page, text);
-      const lines = [fence(text), ...remarks, `nextOffset: ${nextOffset}`, `sourceId ${sourceId}`];
-      const result = textResult(sourceId, lines.join("\n"));
-      Object.assign(result._meta.pikobot, { text, nextOffset });
-      return result;
+      return excerptResult(sourceId, text, nextOffset, remarks);
     }
     case "mcp_import":
       throw new BridgeError(

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { BridgeError } from "../../errors.ts";
 import { maskCards } from "../../redact/mask.ts";
 import { maskUrls } from "../../redact/urls.ts";
@@ -13,6 +14,7 @@ const APPROVAL_MS = 30_000;
 
 /** Holds the calls of the tools in `confirmTools` until the owner agrees. */
 export class ToolApprovals {
+  private readonly awaited = new LRUCache<string, ReturnType<Approvals["ask"]>>({ max: 100 });
   private readonly queues = new Map<string, Queue>();
 
   constructor(
@@ -29,14 +31,17 @@ export class ToolApprovals {
   }
 
   private async ask(
-    { agent, sourceId }: Caller,
+    { agent, sourceId, manner }: Caller,
     { tool, args }: ToolCall,
     names: string[] | undefined,
     deadline: number,
   ): Promise<void> {
     const { approvals, store } = this;
-    // Turning a page is a click.
-    const uses = tool === "browser_extract" && "next" in args ? [tool, "browser_click"] : [tool];
+    // Turning a page is a click, and a run does all that a batch does.
+    const uses = [
+      tool,
+      tool === "browser_extract" && Object(args).next ? "browser_click" : tool === "browser_run" && "browser_batch",
+    ];
     if (!store.settings.confirmTools.some((name) => uses.includes(name))) return;
     checkWanted(store, agent);
     const shown = Object.entries({ ...args, ...(names && { files: names }) });
@@ -44,12 +49,13 @@ export class ToolApprovals {
       name,
       oneLine(maskCards(maskUrls(typeof value === "string" ? value : JSON.stringify(value)))),
     ]);
-    const answer = await within(
-      Math.min(APPROVAL_MS, deadline - performance.now() - 10_000),
-      approvals.ask(agent, sourceId, { kind: "tool", tool, fields }),
-    );
+    // A program's step waits for the owner for as long as they have, and then comes again.
+    const key = manner && tool !== "browser_run" ? JSON.stringify([agent, manner.run, tool, fields]) : undefined;
+    const asked = (key && this.awaited.get(key)) || approvals.ask(agent, sourceId, { kind: "tool", tool, fields });
+    const answer = await within(Math.min(APPROVAL_MS, deadline - performance.now() - 10_000), asked);
+    if (key) this.awaited.set(key, answer === LATE ? asked : undefined);
     if (answer === "approved") return;
-    approvals.withdraw((key) => key === sourceId);
+    if (!key) approvals.withdraw((one) => one === sourceId);
     checkWanted(store, agent);
     throw new BridgeError(
       "approval-needed",

@@ -31,7 +31,10 @@ export class PlainMcp {
     const serverFor = ({ authInfo }: { authInfo?: { extra?: Record<string, unknown> } }) => {
       const exchange = authInfo?.extra?.exchange as Exchange;
       return toolServer({
-        list: () => catalog(store.activeGrant(exchange.agent)?.tools ?? []).filter(({ name }) => name !== "mcp_import"),
+        list: () =>
+          catalog(store.activeGrant(exchange.agent)?.tools ?? []).filter(
+            ({ name }) => !/^(mcp_import|browser_run)$/.test(name),
+          ),
         call: (tool, args) => this.call(exchange, tool, args),
       });
     };

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { BridgeError, misuse } from "../../errors.ts";
 import { Emitter } from "../../events.ts";
 import { likenessKey, rememberedAnswer } from "../../policy/answers.ts";
@@ -66,6 +67,7 @@ function lineOf(approval: Approval, outcome: string, by?: "owner"): AuditLine {
 export class Approvals extends Emitter<{ closed: [id: string]; approved: [approval: Approval] }> {
   warnings: string[] = [];
   private open: Open[] = [];
+  private readonly replies = new LRUCache<string, Promise<boolean>>({ max: 200 });
 
   constructor(private readonly parts: Parts) {
     super();
@@ -74,6 +76,11 @@ export class Approvals extends Emitter<{ closed: [id: string]; approved: [approv
   /** Oldest first, with those that no action set off at the end. */
   list(): Approval[] {
     return this.open.map(({ approval }) => approval).sort((a, b) => Number(isBackground(a)) - Number(isBackground(b)));
+  }
+
+  /** Whether one of an agent's recent questions is approved in the end. */
+  async isApproved(agent: string, id: string): Promise<boolean> {
+    return (await this.replies.get(`${agent} ${id}`)) === true;
   }
 
   async ask(agent: string, key: string, question: OwnerQuestion): Promise<Verdict> {
@@ -98,6 +105,10 @@ export class Approvals extends Emitter<{ closed: [id: string]; approved: [approv
     const timer = setTimeout(() => this.refuse(entry, "expired"), ms);
     const entry: Open = { approval, keys: new Set([key]), reply: deferred(), timer };
     this.open.push(entry);
+    this.replies.set(
+      `${agent} ${approval.id}`,
+      entry.reply.promise.then(({ approved }) => approved),
+    );
     store.news.notify();
     notifier.announce(approval);
     return entry.reply.promise;

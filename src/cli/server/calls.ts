@@ -8,7 +8,10 @@ import { connectorOf } from "./open.ts";
 
 export async function call({ args: [name, tool = "", json = ""], options }: Invocation): Promise<void> {
   const given = jsonObject(json === "-" ? await readStdin() : json);
-  const result = await connectorOf(options, name).call(tool, given);
+  // A run ends with this process, so it is waited for, and a signal lets its step finish.
+  const stop = new AbortController();
+  if (tool === "browser_run") process.once("SIGINT", () => stop.abort()).once("SIGTERM", () => stop.abort());
+  const result = await connectorOf(options, name).call(tool, given, stop.signal);
   if (options.json) printJson(result);
   else print(textOf(result));
   if (result.isError) process.exitCode = 1;

@@ -9,6 +9,10 @@ const json = (value: unknown): string => JSON.stringify(value, null, 2);
 
 /** For each client: where its set-up goes, and the set-up. */
 const CLIENTS: Record<string, (name: string, command: string, args: string[]) => [string, string]> = {
+  antigravity: (name, command, args) => [
+    "Merge this into ~/.gemini/config/mcp_config.json:",
+    json({ mcpServers: { [name]: { command, args } } }),
+  ],
   claude: (name, command, args) => [
     "Run this:",
     ["claude", "mcp", "add", "--transport", "stdio", "--scope", "user", name, "--", command, ...args]
@@ -26,6 +30,10 @@ const CLIENTS: Record<string, (name: string, command: string, args: string[]) =>
   gemini: (name, command, args) => [
     "Merge this into ~/.gemini/settings.json:",
     json({ mcpServers: { [name]: { command, args } } }),
+  ],
+  openclaw: (name, command, args) => [
+    "Merge this into ~/.openclaw/openclaw.json. OpenClaw passes on no server's instructions, so give the agent the skill file too:",
+    json({ mcp: { servers: { [name]: { command, args } } } }),
   ],
   vscode: (name, command, args) => [
     "Merge this into .vscode/mcp.json:",

@@ -4,5 +4,5 @@ import type { Invocation } from "../spec.ts";
 import { connectorOf } from "./open.ts";
 
 export function stdio({ args: [name], options }: Invocation): Promise<void> {
-  return serveAgent(connectorOf(options, name, { session: randomUUID(), importMs: 44_000 }));
+  return serveAgent(connectorOf(options, name, { session: randomUUID(), answerMs: 44_000 }));
 }

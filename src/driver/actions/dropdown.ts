@@ -45,7 +45,7 @@ async function search(call: CallContext, field: FieldTarget, wanted: string): Pr
     found = await findOption(call, field, wanted);
   }
   if (found.match || found.several) return found;
-  found = await call.ask(doc.call("findOption", id, wanted, true));
+  found = await call.ask(doc.call("findOption", id, wanted, !call.request.program?.routine));
   return found.several ? found : { ...found, listed: listed || found.listed };
 }
 

@@ -1,5 +1,8 @@
 import { BridgeError } from "../../errors.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
+import { rowWith } from "../../protocol/row-identity.ts";
+import type { Row } from "../../protocol/rows.ts";
+import { maskUrls } from "../../redact/urls.ts";
 import type { Arguments } from "../../tools/table.ts";
 import { tabulate } from "../../view/table.ts";
 import { LATE, within } from "../../waiting.ts";
@@ -18,6 +21,7 @@ const FRAME_MS = 1500;
 
 const GO_ON = "Call it again with the same arguments for the rows after these.";
 const ENDINGS: Record<Ending, string> = {
+  found: "",
   end: "That is the end of the list on this page.",
   loading: `No more rows came, though the page seems to be loading some. ${GO_ON}`,
   "last-page": "That was the last page.",
@@ -65,21 +69,56 @@ async function askedToSignIn(call: CallContext, ending?: Ending): Promise<boolea
   return call.facts.wantsOwner !== undefined;
 }
 
-export async function extract(call: CallContext, args: Arguments<"browser_extract">): Promise<void> {
-  const { tab, notes } = call;
-  const keyNow = () => JSON.stringify([args.target, args.next, args.maxRows, tab.url, call.request.session]);
+/** Reads on from where the same call stopped short, or else from the start. */
+async function readList(call: CallContext, args: Arguments<"browser_extract">) {
+  const { tab, request } = call;
+  const { reading, seeks } = request.program ?? {};
+  const keyNow = () =>
+    JSON.stringify([
+      args.target,
+      args.next,
+      args.maxRows,
+      tab.url,
+      request.session,
+      reading && [request.program?.run, reading],
+    ]);
   const top = await call.top();
-  const pending = tab.causes.lastStep?.requests.some((request) => request.cause.action && isUnanswered(request));
+  const pending = tab.causes.lastStep?.requests.some((one) => one.cause.action && isUnanswered(one));
   const earlier = unfinished.get(top);
   unfinished.delete(top);
   const { extraction, before } =
     earlier?.key === keyNow() ? earlier : { extraction: await begin(call, args), before: 0 };
   let failure: unknown;
-  const ending = await extraction.run(call, args.maxRows ?? DEFAULT_ROWS).catch((error) => void (failure = error));
-  const { rows, headings, pages, pager, stated, statedColumns = 0 } = extraction;
-  if (failure && !rows.length) throw failure;
-
+  const suffice = seeks && ((rows: Row[]) => rowWith(seeks, rows));
+  const ending = await extraction
+    .run(call, args.maxRows ?? DEFAULT_ROWS, suffice)
+    .catch((error) => void (failure = error));
+  if (failure && !extraction.rows.length) throw failure;
   const barred = await askedToSignIn(call, ending);
+  if (barred) call.facts.halted = "sign-in";
+  else if (ending === "loading" && (extraction.pager || call.step.requests.some(isUnanswered)))
+    call.facts.halted = "overdue";
+  const more = !barred && ending !== undefined && ENDINGS[ending].endsWith(GO_ON);
+  if (more) unfinished.set(await call.top(), { key: keyNow(), extraction, before: before + extraction.rows.length });
+  return { extraction, before, ending, failure, barred, more, pending };
+}
+
+/** Gives a program the rows as data. */
+export async function extractRows(call: CallContext, args: Arguments<"browser_extract">): Promise<undefined> {
+  const startedAt = maskUrls(call.tab.url);
+  const { extraction, ending, failure, barred, more } = await readList(call, args);
+  if (failure && !barred) throw failure;
+  const { signature, headings, rows } = extraction;
+  const seeks = call.request.program?.seeks !== undefined;
+  if (ending === "loading") call.notes.push("The page seems to be loading more rows.");
+  const list = { signature, startedAt, headings, rows: seeks ? [] : rows, more: more && ending !== "loading" };
+  call.facts.program = { list, has: ending === "found" };
+}
+
+export async function extract(call: CallContext, args: Arguments<"browser_extract">): Promise<void> {
+  const { tab, notes } = call;
+  const { extraction, before, ending, failure, barred, more, pending } = await readList(call, args);
+  const { rows, headings, pages, pager, stated, statedColumns = 0 } = extraction;
   const table = tabulate(headings, rows);
   const preview = previewOf(rows.length ? table : [headings]);
   call.page.push(...preview);
@@ -97,24 +136,17 @@ export async function extract(call: CallContext, args: Arguments<"browser_extrac
   const drawn = new Set(rows.flatMap(({ cells }) => cells.map(({ path }) => path[0]?.[0]))).size;
   if (drawn && drawn < statedColumns)
     notes.push(`The grid draws only ${drawn} of its ${statedColumns} columns. Scroll it sideways for the others.`);
-  if (barred) {
-    call.facts.halted = "sign-in";
+  if (barred)
     return void notes.push("A sign-in stopped it, so the file lacks rows. Sign in, and extract the list again.");
-  }
   if (!ending) {
     notes.push("It stopped short, so the file lacks rows.");
     throw failure;
   }
   if (pending) notes.push("A request of the step before has not been answered, so these rows may be out of date.");
-  if (ending === "loading" && (pager || call.step.requests.some(isUnanswered))) call.facts.halted = "overdue";
   if (!pending || ending !== "end")
     notes.push(
       pager && !pager.seen && ending === "last-page" ? "Nothing matches next, so no page was turned." : ENDINGS[ending],
     );
-  if (!ENDINGS[ending].endsWith(GO_ON)) {
-    if (stated && stated > before + rows.length) notes.push(`The page says that the list has ${stated} rows.`);
-    return;
-  }
+  if (!more && stated && stated > before + rows.length) notes.push(`The page says that the list has ${stated} rows.`);
   if (ending === "time") call.facts.halted = "unfinished";
-  unfinished.set(await call.top(), { key: keyNow(), extraction, before: before + rows.length });
 }

@@ -12,6 +12,7 @@ import { lookFor } from "../wait/steps.ts";
 import type { Acted } from "./acted.ts";
 
 const PAGE_CHARACTERS = 10_000;
+const PROGRAM_CHARACTERS = 500_000;
 const MATCHES_SHOWN = 15;
 const LONGEST_WAIT_MS = 30_000;
 
@@ -26,7 +27,13 @@ async function read(call: CallContext, request: ReadRequest, doc?: Doc): Promise
 
 /** A stale ref is answered with the page as it is now, which the agent would have to ask for next. */
 export async function showWhereStale(call: CallContext, error: unknown): Promise<never> {
-  if (error instanceof BridgeError && error.code === "stale-ref" && !call.obstacle() && !call.tab.navigation.pending) {
+  if (
+    error instanceof BridgeError &&
+    error.code === "stale-ref" &&
+    !call.request.program &&
+    !call.obstacle() &&
+    !call.tab.navigation.pending
+  ) {
     const show = async () => present(call, await call.top(), await read(call, { mode: "view" }), "view");
     await show().catch(logUnexpected);
   }
@@ -80,9 +87,12 @@ export async function find(call: CallContext, { text }: Arguments<"browser_find"
 
 export async function getText(
   call: CallContext,
-  { target, fromOffset = 0, maxChars = PAGE_CHARACTERS, links }: Arguments<"browser_get_text">,
+  { target, fromOffset = 0, maxChars, links }: Arguments<"browser_get_text">,
 ): Promise<void> {
-  const most = Math.min(maxChars, PAGE_CHARACTERS);
+  const most =
+    call.request.program && maxChars === undefined
+      ? PROGRAM_CHARACTERS
+      : Math.min(maxChars ?? PAGE_CHARACTERS, PAGE_CHARACTERS);
   const { doc, id } = target === undefined ? { doc: await call.top(), id: undefined } : await call.resolve(target);
   const { lines } = await read(
     call,
@@ -98,6 +108,7 @@ export async function getText(
   const lastBreak = text.lastIndexOf("\n", end - 1);
   if (end < text.length && lastBreak > end - most / 4) end = lastBreak + 1;
   if (start < text.length) call.page.push(text.slice(start, end).trimEnd());
+  if (end < text.length) call.facts.program = { nextOffset: end };
   call.notes.push(end < text.length ? `There is more: fromOffset ${end}.` : "That is the end.");
 }
 

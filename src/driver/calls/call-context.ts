@@ -30,10 +30,12 @@ export class CallContext {
   readonly deadline: number;
   readonly lane: Lane;
   readonly step = new Step();
+  /** The tab's address as its turn came. */
+  beganAt?: string;
   private readonly turn: Promise<void>;
   readonly outcome = new CallOutcome();
   /** What a batch or routine needs to know, beside the text. */
-  readonly facts: Pick<Report, "action" | "halted" | "wantsOwner" | "targets"> = {};
+  readonly facts: Pick<Report, "action" | "halted" | "wantsOwner" | "targets" | "program"> = {};
   /** The elements that its targets stood for. */
   readonly resolved: Target[] = [];
   private readonly cancellation = deferred<true>();

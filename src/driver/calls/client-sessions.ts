@@ -75,7 +75,8 @@ export class ClientSessions {
 
   private courseOf({ tool, args, tab: name, lastTab }: DriverCall, client: ClientSession, tab?: Tab): Course {
     if (tool === "browser_tabs" && /^(new|select)$/.test(Object(args).action)) return "moving";
-    return (name ?? lastTab) !== undefined || (tab && tab !== client.latest?.expected) ? "pinned" : "current";
+    const elsewhere = tab ? tab !== client.latest?.expected : lastTab !== undefined;
+    return name !== undefined || elsewhere ? "pinned" : "current";
   }
 
   private of({ agent, session, liveSessions }: DriverCall): ClientSession {

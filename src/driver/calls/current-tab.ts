@@ -34,7 +34,7 @@ async function reopen(call: CallContext, url: string, tool: BrowserTool): Promis
 
 /** A routine that failed has left its tab for someone to look at. The next closes it, so that they do not pile up. */
 async function openFor(call: CallContext): Promise<void> {
-  const { agent, session, liveSessions, routine } = call.request;
+  const { agent, session, liveSessions, program: { routine } = {} } = call.request;
   const isLeft = (tab: Tab) => tab.routine !== undefined && !liveSessions.includes(tab.routine) && !tab.held.waiting;
   const left = routine ? call.tabs.of(agent).filter(isLeft) : [];
   call.moveTo(await call.tabs.create(agent));

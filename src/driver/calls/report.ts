@@ -7,6 +7,7 @@ import { PageRefusal } from "../tabs/document.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { showDialog } from "../view/render.ts";
 import { type CallContext, withRefs } from "./call-context.ts";
+import { stepFactsOf } from "./program-facts.ts";
 
 /** Adds what has happened in the tab that the agent has not been told yet. */
 function addNews(call: CallContext, tab: Tab, failure: unknown): void {
@@ -47,8 +48,10 @@ export function reportOf(call: CallContext, failure: unknown): Report {
   if (outcome === "uncertain" && error?.code !== "uncertain")
     error = uncertain(error?.message ?? "Chrome did not confirm an input.");
   const { facts } = call;
+  const program = request.program && tab && stepFactsOf(call, tab);
   return {
     ...facts,
+    program,
     halted: tab?.dialogs.open
       ? "dialog"
       : tab?.held.unsentSince(call.outcome.sentAt ?? Number.POSITIVE_INFINITY)

@@ -1,4 +1,4 @@
-import { BridgeError, ignore } from "../../errors.ts";
+import { BridgeError, codeOf, ignore } from "../../errors.ts";
 import type { Report } from "../../protocol/driver.ts";
 import { type Purpose, parseTarget, type TargetQuery } from "../../protocol/target.ts";
 import type { Doc } from "../tabs/document.ts";
@@ -7,6 +7,7 @@ import { withRefs } from "../view/refs.ts";
 import { EXPECTED_MS, INCIDENTAL_MS, MOMENT_MS } from "../wait/durations.ts";
 import { lookFor } from "../wait/steps.ts";
 import type { Waiter } from "../wait/waiter.ts";
+import { findRow } from "./scope.ts";
 
 const EQUALS_SHOWN = 12;
 
@@ -42,11 +43,18 @@ async function byRef(call: Resolving, ref: number): Promise<Target> {
 }
 
 /** The best matches in all frames that the agent may read, or where there is none, the nearest names. */
-export async function search(call: Resolving, query: TargetQuery): Promise<{ best: FrameLine[]; near: FrameLine[] }> {
-  const target = { ...query, purpose: purposeOf(call.request.tool) };
-  const { lines } = await readPatiently(call, await call.top(), { mode: "target", target });
+export async function search(
+  call: Resolving,
+  query: TargetQuery,
+  scope?: Target,
+): Promise<{ best: FrameLine[]; near: FrameLine[] }> {
+  const target = { ...query, purpose: purposeOf(call.request.tool), ...(scope && { within: undefined }) };
+  const request = { mode: "target", target, root: scope?.id } as const;
+  const { lines } = await readPatiently(call, scope?.doc ?? (await call.top()), request);
   call.tab.checkVisitable();
-  const rank = Math.min(...lines.flatMap(({ fit }) => fit?.rank ?? []));
+  // Nobody would see a routine press something else whose name only begins alike.
+  const exact = call.request.program?.routine && target.purpose !== "read";
+  const rank = Math.min(...lines.flatMap(({ fit }) => (exact && fit?.partial ? [] : (fit?.rank ?? []))));
   const near = lines.toSorted((a, b) => (b.fit?.likeness ?? 0) - (a.fit?.likeness ?? 0)).slice(0, 5);
   return { best: lines.filter(({ fit }) => fit?.rank === rank), near };
 }
@@ -58,11 +66,34 @@ function isFinal({ request: { tool } }: Resolving, [first, second]: FrameLine[])
   return !(blocked === "covered" && purposeOf(tool) !== "read") && !partial && !second;
 }
 
+/** The row or the ref that a program has given for a target to lie in. */
+async function scopeOf(call: Resolving, typed: string): Promise<Target | undefined> {
+  const scope = call.request.program?.within?.[typed];
+  if (typeof scope !== "number") return scope && findRow(call, scope);
+  const target = await byRef(call, scope);
+  await call.ask(target.doc.call("vouch", target.id, target.doc.toldAt.get(target.id)));
+  return target;
+}
+
+/** Whether a target is on the page now. */
+export async function isThere(call: Resolving, typed: string): Promise<boolean> {
+  const query = parseTarget(typed);
+  try {
+    const scope = await scopeOf(call, typed);
+    if (typeof query === "number") return Boolean(await resolveTarget(call, typed));
+    return (scope && query.role === "row") || (await search(call, query, scope)).best.length > 0;
+  } catch (error) {
+    return /^(stale-ref|row-gone)$/.test(codeOf(error) ?? "") ? false : Promise.reject(error);
+  }
+}
+
 /** A name is waited for while the page is busy. A routine expects its names, and waits on a page at rest too. */
-async function byName(call: Resolving, query: TargetQuery): Promise<Target> {
-  const { routine, step } = call.request;
+async function byName(call: Resolving, query: TargetQuery, typed: string): Promise<Target> {
+  const { program: { routine } = {}, step } = call.request;
+  const itself = query.role === "row" && (await scopeOf(call, typed));
+  if (itself) return itself;
   const began = performance.now();
-  const look = () => search(call, query);
+  const look = async () => search(call, query, await scopeOf(call, typed));
   // A part of a name will do sooner than nothing, and a page that shows one has drawn.
   const enough = ({ best }: Awaited<ReturnType<typeof look>>) =>
     isFinal(call, best) || (best.length > 0 && !best[0]?.fit?.blocked && performance.now() > began + INCIDENTAL_MS);
@@ -107,7 +138,7 @@ export async function resolveTarget(call: Resolving, typed: string, eagerly = fa
       "The target is empty.",
       'Give a ref such as e12, or a name such as button "Save".',
     );
-  const target = await (isRef ? byRef(call, parsed) : byName(call, parsed));
+  const target = await (isRef ? byRef(call, parsed) : byName(call, parsed, typed));
   call.resolved.push(target);
   const vouched = vouch(call, typed, target, isRef);
   if (!eagerly) await vouched;

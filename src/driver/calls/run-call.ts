@@ -1,7 +1,10 @@
 import type { StepTool } from "../../tools/table.ts";
 import type { Acted } from "../actions/acted.ts";
+import { afterwards } from "../actions/afterwards.ts";
 import { HANDLERS, WITHOUT_TAB } from "../actions/handlers.ts";
+import { askedBy } from "../actions/program-steps.ts";
 import { showWhereStale } from "../actions/reading.ts";
+import { loginAdvice } from "../sign-in/advice.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { describeFindings } from "../view/findings.ts";
 import { present } from "../view/render.ts";
@@ -33,7 +36,9 @@ function tellAnswer(call: CallContext, { left }: Settled): unknown {
 
 async function settleAndRender(call: CallContext, acted: Acted): Promise<void> {
   const showing = call.request.render === "none" ? "nothing" : acted.showing;
-  const settled = await settle(call, acted.doc, showing !== "nothing");
+  const { program } = call.request;
+  // A routine has nobody to look at the page for it.
+  const settled = await settle(call, acted.doc, showing !== "nothing" || program?.routine === true);
   const { missed, findings, failure, view } = settled;
   if (missed && acted.retry) return settleAndRender(call, await acted.retry());
   call.notes.push(...describeFindings(findings));
@@ -41,7 +46,15 @@ async function settleAndRender(call: CallContext, acted: Acted): Promise<void> {
   if (fault) throw fault;
   const refusal = tellAnswer(call, settled);
   await acted.readBack?.();
-  if (changedNothing(call, settled)) call.notes.push("Nothing changed.");
+  const unchanged = changedNothing(call, settled);
+  if (unchanged && !program) call.notes.push("Nothing changed.");
+  if (program) {
+    const form = view?.reading.signIn;
+    const shown = acted.doc?.frame.doc ?? view?.doc;
+    const invalid = program.routine && shown && (await afterwards(call, () => shown.call("rejectsForm")));
+    const newPage = !acted.doc || acted.doc.frame.doc !== acted.doc || call.tab.url !== call.beganAt;
+    call.facts.program = { unchanged, invalid, newPage, maySignIn: Boolean(form && loginAdvice(call.tab, form)) };
+  }
   call.facts.wantsOwner ??= view?.reading.wantsOwner;
   if (view && showing !== "nothing") present(call, view.doc, view.reading, showing);
   if (acted.failure ?? refusal) throw acted.failure ?? refusal;
@@ -72,7 +85,8 @@ async function despiteMenus<T>(call: CallContext, act: () => Promise<T>): Promis
 export async function runCall(call: CallContext, onTab: (tab: Tab) => void): Promise<void> {
   const { request, tabs } = call;
   const tool = request.tool as StepTool;
-  const act = () => HANDLERS[tool](call, request.args as never);
+  const handler = (request.program && askedBy(request.program, tool)) ?? HANDLERS[tool];
+  const act = () => handler(call, request.args as never);
   await call.awaitTurn();
   tabs.noteActivity(request.agent);
   await findCurrentTab(call, tool);
@@ -84,10 +98,11 @@ export async function runCall(call: CallContext, onTab: (tab: Tab) => void): Pro
   await tab.queue.run(async () => {
     call.checkWanted();
     call.moveTo(tab);
+    call.beganAt = tab.url;
     onTab(tab);
     await tab.activity.during(async () => {
       tabs.sync(tab);
-      await afterLastStep(call);
+      if (request.program?.asks !== "answer") await afterLastStep(call);
       const acted = await despiteMenus<Awaited<ReturnType<typeof act>>>(call, act).catch((error) =>
         showWhereStale(call, error),
       );

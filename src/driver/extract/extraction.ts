@@ -19,7 +19,7 @@ const RESERVE_MS = 6000;
 const OVERLAP = 300;
 const FROM_START = -1e9;
 
-export type Ending = "end" | "loading" | "last-page" | "no-new-page" | "max-rows" | "time";
+export type Ending = "end" | "loading" | "last-page" | "no-new-page" | "max-rows" | "time" | "found";
 
 /** The reading of one list, page by page and screen by screen. It can go on in a later call. */
 export class Extraction {
@@ -41,17 +41,19 @@ export class Extraction {
 
   constructor(
     public doc: Doc,
-    private readonly signature: string,
+    readonly signature: string,
     readonly pager?: Pager,
   ) {}
 
-  async run(call: CallContext, maxRows: number): Promise<Ending> {
+  /** Ends early once it has drawn rows that `suffice`. */
+  async run(call: CallContext, maxRows: number, suffice?: (rows: Row[]) => unknown): Promise<Ending> {
     [this.rows, this.pages, this.loading] = [[], 1, false];
     if (!this.collected.last) {
       await this.pager?.find(call);
       if (await call.ask(this.doc.call("scrollList", "start"))) await this.rest(call);
     }
     for (;;) {
+      if (suffice?.(this.waiting)) return "found";
       const taken = this.waiting.splice(0, maxRows - this.rows.length);
       this.rows = this.rows.concat(taken);
       if (this.waiting.length) return "max-rows";

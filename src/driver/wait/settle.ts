@@ -76,7 +76,7 @@ async function run(
   reads: boolean,
   findings: Finding[],
 ): Promise<Omit<Settled, "findings">> {
-  const stake: Stake = reads ? "view" : "action";
+  const stake: Stake = reads && call.request.render !== "none" ? "view" : "action";
   // A popup that shows a page is gone to at once, since its opener may wait for it to be done.
   const showsPage = async () => popupOf(call)?.isBlankPopup === false && popupOf(call)?.mayVisit();
   const last = { read: reads ? VIEW : undefined };

@@ -99,6 +99,10 @@ export function findList(id?: number, signature?: string): ListFound | undefined
   return current && { score: scoreOf(current), signature: current.signature };
 }
 
+/** Whether the list that was last found is still there, and is of this kind. */
+export const isCurrentList = (signature: string): boolean =>
+  current?.signature === signature && current.holder.isConnected;
+
 /** The list that was found, with the rows that it has now. */
 export function currentList(): List | undefined {
   if (current && !current.holder.isConnected) findList(undefined, current.signature);

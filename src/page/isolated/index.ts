@@ -7,7 +7,7 @@ import { missed } from "../act/press-guard.ts";
 import { controlToAskAbout } from "../act/reveals.ts";
 import { watchAlerts } from "../collect/alerts.ts";
 import { pager, readRows, scrollList } from "../collect/list-rows.ts";
-import { findList } from "../collect/lists.ts";
+import { findList, isCurrentList } from "../collect/lists.ts";
 import { read } from "../collect/read.ts";
 import { cancelReads } from "../collect/whole.ts";
 import { census } from "../dom/census.ts";
@@ -26,6 +26,7 @@ import { targetName } from "../refs/target-name.ts";
 import { signInApi } from "../sign-in/api.ts";
 import { echoes } from "../sign-in/echoes.ts";
 import { closeMenusIfCutOff, menuApi, noteCall } from "../wait/menus.ts";
+import { reaction } from "../wait/reaction.ts";
 import { endStep, rest } from "../wait/rest.ts";
 import { nextDownload, watchDownloadLinks } from "./download-queue.ts";
 import { holdInlineFrames, mute, releaseFrames, unmute } from "./inline-frames.ts";
@@ -81,6 +82,7 @@ const api = {
   ...signInApi,
   ...inputApi,
   findList,
+  isCurrentList,
   readRows,
   scrollList,
   pager,
@@ -131,6 +133,7 @@ const api = {
   },
 
   endStep,
+  rejectsForm: (): boolean => reaction.rejectsForm,
   ...menuApi,
 
   mask(text: string): string {

@@ -24,6 +24,8 @@ function tellsSomething({ type, target, addedNodes, removedNodes, attributeName,
 /** What the document has done since the first input of a step. It is watched only while that step lasts. */
 class Reaction {
   changed = false;
+  /** The browser's own check has kept a form from being sent. */
+  private refusedForm = false;
   private watching = false;
   private address = location.href;
   private pressed?: Node;
@@ -33,6 +35,7 @@ class Reaction {
   constructor() {
     for (const type of INPUTS) addEventListener(type, (event) => this.begin(event), true);
     for (const type of CHANGES) addEventListener(type, () => (this.changed ||= this.watching), true);
+    addEventListener("invalid", () => (this.refusedForm = true), true);
     addEventListener("focusin", (event) => (this.changed ||= this.watching && this.isNewFocus(event)), true);
   }
 
@@ -55,6 +58,11 @@ class Reaction {
     return document.querySelector(MARKER) !== null;
   }
 
+  /** Whether a form has been turned down, by the browser or by the page's marking a field. */
+  get rejectsForm(): boolean {
+    return this.refusedForm || [...document.querySelectorAll("[aria-invalid=true]")].some((field) => isVisible(field));
+  }
+
   end(): void {
     this.observer.disconnect();
     this.markers.clear();
@@ -64,6 +72,7 @@ class Reaction {
   private begin(event: Event): void {
     this.pressed = event.type === "pointerdown" ? (event.composedPath()[0] as Node) : undefined;
     if (this.watching) return;
+    this.refusedForm = false;
     // What is drawn on a canvas cannot be watched.
     [this.watching, this.address, this.changed] = [true, location.href, this.pressed instanceof HTMLCanvasElement];
     for (const root of [document, ...census.roots]) this.observer.observe(root, WATCHED);

@@ -43,21 +43,25 @@ function fill(given: unknown, key: string, values: Map<string, string>): unknown
   );
 }
 
-function checkValues(actions: unknown, values: Map<string, string>): void {
-  const wanted = new Set([...JSON.stringify(actions).matchAll(PLACEHOLDER)].map(([, name = ""]) => name));
+export const placeholdersIn = (actions: unknown): string[] =>
+  [...(JSON.stringify(actions) ?? "").matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
+
+/** Throws unless each of the names has a value, and each value that is not `spare` is used. */
+export function checkValues(names: string[], given: Record<string, string>, spare: string[]): void {
+  const [wanted, values] = [new Set(names), new Set(Object.keys(given))];
   const missing = [...wanted].filter((name) => !values.has(name));
   if (missing.length)
     throw badRoutine(`No value is given for ${missing.join(", ")}.`, `Add one, as in: --set ${missing[0]}=VALUE`);
-  const unused = [...values.keys()].filter((name) => !wanted.has(name));
+  const unused = [...values.keys()].filter((name) => !wanted.has(name) && !spare.includes(name));
   if (unused.length)
     throw badRoutine(
-      `The routine has no {{${oneLine(unused[0] ?? "", 60)}}}.`,
+      `The routine has no value ${oneLine(unused[0] ?? "", 60)}.`,
       `Its values are: ${[...wanted].join(", ") || "none"}.`,
     );
 }
 
 /** The routine's steps with their values filled in. Every step is checked before the first one runs. */
-export function fillRoutine(routine: unknown, given: Record<string, string>): Step[] {
+export function fillRoutine(routine: unknown, given: Record<string, string>, spare: string[] = []): Step[] {
   const parsed = routineSchema.safeParse(routine);
   if (!parsed.success) {
     const [, index] = parsed.error.issues[0]?.path ?? [];
@@ -67,7 +71,7 @@ export function fillRoutine(routine: unknown, given: Record<string, string>): St
     );
   }
   const values = new Map(Object.entries(given).map(([name, value]) => [name, String(value)]));
-  checkValues(parsed.data.actions, values);
+  checkValues(placeholdersIn(parsed.data.actions), given, spare);
   return parsed.data.actions.map(({ name, input = {} }, index) => {
     try {
       const step = parseStep({ name, input: fill(input, "", values) });
