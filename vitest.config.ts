@@ -12,6 +12,8 @@ const LONG = files(
   "package",
   "platforms",
   "playwright-transport",
+  "programs",
+  "routines",
   "sign-in",
   "tunnel",
   "ways-out",

@@ -18,7 +18,7 @@ test("each set's tools are the ones that were promised", () => {
         .join(" "),
     ),
   ).toEqual([
-    "navigate navigate_back snapshot scroll find get_text extract click type fill_form select_option press_key hover drag batch wait_for handle_dialog tabs take_screenshot pdf_save close mcp_handoff mcp_status mcp_artifact_read mcp_import receipts_list",
+    "run navigate navigate_back snapshot scroll find get_text extract click type fill_form select_option press_key hover drag batch wait_for handle_dialog tabs take_screenshot pdf_save close mcp_handoff mcp_status mcp_artifact_read mcp_import receipts_list",
     "file_upload",
     "mouse_click_xy mouse_drag_xy",
     "console_messages network_requests",
@@ -32,7 +32,7 @@ test("every schema is flat and compiles under draft-07, and the core list is sma
     expect(JSON.stringify(inputSchema)).not.toMatch(/\$schema|\$ref|anyOf|oneOf/);
     expect(new Ajv().compile(inputSchema)("text")).toBe(false);
   }
-  expect(encode(JSON.stringify(catalog(["core"]))).length).toBeLessThanOrEqual(1800);
+  expect(encode(JSON.stringify(catalog(["core"]))).length).toBeLessThanOrEqual(2000);
 });
 
 test("the defaults are the ones that were promised", () => {

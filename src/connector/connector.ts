@@ -227,7 +227,13 @@ export class Connector {
   private async settled(receipt: Receipt): Promise<Receipt> {
     const { lease, sourceId, time, bridgeId } = receipt;
     const waitedFor = Date.now() - Date.parse(time) < ABANDONED_MS && receipt.pid !== undefined && isAlive(receipt.pid);
-    if (lease === undefined || waitedFor || bridgeId !== this.instance.entry(this.name).pairing.bridgeId)
+    // The desktop knows only that a run began.
+    if (
+      lease === undefined ||
+      receipt.tool === "browser_run" ||
+      waitedFor ||
+      bridgeId !== this.instance.entry(this.name).pairing.bridgeId
+    )
       return receipt;
     const fate = await askFate(this.client(), sourceId, lease).catch(ignore);
     return fate ? this.receipts.conclude(receipt, fate, true) : receipt;

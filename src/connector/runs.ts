@@ -87,6 +87,7 @@ export class Runs {
       if (refusal)
         return { failure: { error: new StepError(receivedCode(refusal), firstLineOf(announced), "not-sent") } };
       receipt = host.receipts.find(id);
+      keep(run);
       const ended = await act();
       keep(run, ended);
       return ended;

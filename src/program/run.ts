@@ -212,6 +212,8 @@ export class Run {
   private takeDeliveries(result: ToolResult): void {
     const { files, sourceId, data } = result._meta.pikobot;
     this.steps.at(-1)?.files.push(...files.map(({ contentIndex: _, ...file }) => ({ ...file, sourceId })));
-    if (data?.delivered) this.deliveries.push(data.delivered);
+    // A loop over many documents must not bury the answer. The owner's words are always told.
+    const fits = this.deliveries.join("").length < LIMITS.answerCharacters || data?.delivered?.includes("<owner-");
+    if (data?.delivered && fits) this.deliveries.push(data.delivered);
   }
 }

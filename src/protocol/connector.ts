@@ -45,6 +45,14 @@ export const connectorRequestSchema = z.discriminatedUnion("op", [
     offset: z.int().min(0),
     data: z.string(),
   }),
+  z.object({
+    op: z.literal("routine-ended"),
+    sourceId,
+    code: z
+      .string()
+      .regex(/^[\w-]{1,40}$/)
+      .optional(),
+  }),
   z.object({ op: z.literal("history"), withinMs: z.number() }),
   z.object({ op: z.literal("pause"), reason: z.string().max(500) }),
   z.object({ op: z.literal("resume"), note: z.string().max(2000).optional() }),
@@ -99,7 +107,7 @@ export function listReceipts(rows: ReceiptRow[]): string {
       tool,
       outcome,
       code && `error ${code}`,
-      steps && `(${describeSteps(steps)})`,
+      steps?.length && `(${describeSteps(steps)})`,
       ...files.map(({ file }) => file),
     ]
       .filter(Boolean)

@@ -13,7 +13,8 @@ function generator(seed) {
 
 /**
  * Clicks a counter through a real tunnel while faults strike. Each click is on a button of its own, and the site counts
- * what landed, so every outcome can be held against the truth. Every second fault of a kind meets a batch of three clicks.
+ * what landed, so every outcome can be held against the truth. The faults of a kind meet, in turn, one click, a batch of three and a
+ * program of three.
  */
 export async function startChaos(seed) {
   const random = generator(seed);
@@ -51,12 +52,20 @@ export async function startChaos(seed) {
 
   async function click(fault) {
     if (fault) struck[fault] = (struck[fault] ?? 0) + 1;
-    const count = struck[fault] % 2 === 0 ? 3 : 1;
+    const form = fault
+      ? ["program", "click", "batch"][(struck[fault] + Object.keys(faults).indexOf(fault)) % 3]
+      : "click";
+    const count = form === "click" ? 1 : 3;
     if (number + count - first > 100) await newPage();
     if (fault) status = await tunnelUp(bridge).then(() => bridge.json("status"));
     const numbers = Array.from({ length: count }, () => number++);
     const actions = numbers.map((n) => ({ name: "browser_click", input: { target: view.ref(`N${n}.`) } }));
-    const { name, input } = count > 1 ? { name: "browser_batch", input: { actions } } : actions[0];
+    const code = actions.map(({ input }) => `await click("${input.target}");`).join("");
+    const { name, input } = {
+      click: actions[0],
+      batch: { name: "browser_batch", input: { actions } },
+      program: { name: "browser_run", input: { code } },
+    }[form];
     const clicking = agent.call(name, input).catch(() => ({}));
     let struckAt;
     if (fault) {
@@ -64,15 +73,18 @@ export async function startChaos(seed) {
       struckAt = performance.now();
       await faults[fault]();
     }
-    let { outcome, steps } = await clicking;
+    let answer = await clicking;
+    while (answer.code === "still-running") answer = await agent.call("browser_run", { resume: answer.run });
+    let { outcome, steps } = answer;
     if (fault === "kill connector") {
       agent = await bridge.connect();
       // The agent never got an answer. What it learns is in the receipt, if the call got as far as having one.
       const settled = async () => (await agent.ok("receipts_list")).text.split("\n").at(-1);
       await agent.call("browser_wait_for", { time: 0.3 }).catch(() => {});
-      const receipts = JSON.parse((await bridge.server(["receipts", "--json", "--limit", "2"])).stdout);
-      const sent = (await settled()) && receipts[0].tool === name && Date.parse(receipts[0].time) >= startedAt;
-      if (!outcome) ({ outcome, steps } = sent ? receipts[0] : { outcome: "not-sent" });
+      const receipts = JSON.parse((await bridge.server(["receipts", "--json", "--limit", "3"])).stdout);
+      const sent =
+        (await settled()) && receipts.find(({ tool, time }) => tool === name && Date.parse(time) >= startedAt);
+      if (!outcome) ({ outcome, steps } = sent || { outcome: "not-sent" });
     }
     if (fault) await until(async () => !/offline|uncertain/.test((await agent.call("mcp_status")).code ?? ""), 60_000);
     const recoveryMs = fault && performance.now() - struckAt;
@@ -82,8 +94,9 @@ export async function startChaos(seed) {
     return numbers.map((n, at) => ({
       n,
       fault,
-      batch: count > 1,
-      outcome: steps?.[at].outcome ?? outcome,
+      form,
+      // A program lists only the steps that it began.
+      outcome: steps ? (steps[at]?.outcome ?? "not-sent") : outcome,
       recoveryMs,
     }));
   }

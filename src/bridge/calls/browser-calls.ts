@@ -115,7 +115,10 @@ export class BrowserCalls {
       this.parts.carrying.noteResult(
         agent,
         report.error?.code === "site-denied" ? undefined : report.url,
-        report.page.join("\n"),
+        [
+          ...report.page,
+          ...(report.program?.list?.rows ?? []).flatMap(({ cells }) => cells.flatMap(({ links }) => links)),
+        ].join("\n"),
       );
     } catch (error) {
       return { ...report, page: [], error: errorOf(error) };

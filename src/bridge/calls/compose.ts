@@ -118,7 +118,8 @@ export function compose(
   const wantsOwner = steps && report.wantsOwner;
   Object.assign(result._meta.pikobot, { outcome, tab, files, steps, wantsOwner, pendingFiles, lostFiles });
   if (manner) {
-    const words = taken.flatMap((item) => item.page ?? []);
+    // A step's own words are its data, so those of the report are a PDF's first page.
+    const words = [...report.page, ...taken.flatMap((item) => item.page ?? [])];
     const remarks = taken.flatMap(({ owner, note, artifact }) =>
       [owner === undefined ? [] : ownersWords(owner), note ? `${artifact?.info.file ?? ""} ${note}`.trim() : []].flat(),
     );

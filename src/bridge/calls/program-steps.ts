@@ -40,7 +40,7 @@ export async function runProgramStep(
   const report = await browserCalls
     .act(running, step, manner)
     .catch((error): Report => ({ outcome: "not-sent", error: errorOf(error), notes: [], page: [], nextRef: 0 }));
-  const result = await browserCalls.conclude(running, { ...report, notes: [], page: [], severalTabs: false });
+  const result = await browserCalls.conclude(running, { ...report, notes: [], page: [], severalTabs: false }, step);
   const { page, notes, url, halted, wantsOwner, error } = report;
   const asked = approvals
     .list()

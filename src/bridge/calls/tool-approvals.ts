@@ -4,7 +4,7 @@ import { maskCards } from "../../redact/mask.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import { oneLine } from "../../text.ts";
 import type { ToolCall } from "../../tools/table.ts";
-import { Queue, within } from "../../waiting.ts";
+import { LATE, Queue, within } from "../../waiting.ts";
 import type { Approvals } from "../owner/approvals.ts";
 import type { Store } from "../state/store.ts";
 import type { Caller } from "./compose.ts";

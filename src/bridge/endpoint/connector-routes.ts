@@ -70,7 +70,9 @@ export async function serveConnector(
     );
   const request = parsed.data;
   const leavesLine =
-    request.op === "outcome" ? !journal.has(agent, request.sourceId) : ["read", "pause", "resume"].includes(request.op);
+    request.op === "outcome"
+      ? !journal.has(agent, request.sourceId)
+      : ["read", "pause", "resume", "routine-ended"].includes(request.op);
   if (leavesLine) rateLimiter.charge(agent);
   switch (request.op) {
     case "hello":
@@ -106,6 +108,10 @@ export async function serveConnector(
       if (!store.activeGrant(agent)?.tools.includes("upload"))
         throw new BridgeError("tool-off", "The upload set is off for this agent.", "Ask the owner to turn it on.");
       return uploads.receive(agent, request);
+    case "routine-ended": {
+      const { sourceId, code: detail } = request;
+      return store.audit.write({ event: "routine", agent, sourceId, outcome: detail ? "failed" : "done", detail });
+    }
     case "history":
       return dispatcher.history(agent, request.withinMs);
     case "pause":

@@ -100,7 +100,7 @@ export async function choose(call: CallContext, field: FieldTarget, values: stri
   }
   await approach(call, field, "Choose");
   let kept = true;
-  await call.send(async () => (kept = await doc.call("choose", input, values)));
+  await call.send(async () => (kept = await doc.call("choose", input, values, !call.request.program?.routine)));
   if (!kept)
     call.notes.push("The select went to another option at once: the page has acted on the choice, or refused it.");
 }

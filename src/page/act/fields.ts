@@ -179,12 +179,12 @@ export function setWhole(id: number, value: string): void {
 }
 
 /** Sets a native select. False if the page put it back. */
-export function choose(id: number, wanted: string[]): boolean {
+export function choose(id: number, wanted: string[], byPart: boolean): boolean {
   const select = elementOf(id) as HTMLSelectElement;
   const options = [...select.options].filter((option) => !option.matches(":disabled"));
   const chosen = wanted.map((text) => {
     const exact = options.find(({ label }) => label === text) ?? options.find(({ value }) => value === text);
-    const fits = exact ? [exact] : fitting(options, ({ label }) => [plain(label)], text, true);
+    const fits = exact ? [exact] : fitting(options, ({ label }) => [plain(label)], text, byPart);
     if (fits.length < 2) return fits[0];
     const listed = listOptions(
       fits.map(({ label }) => clean(label)),
