@@ -1,4 +1,4 @@
-// `npm run chaos [SEED]`: 1,000 calls under faults, single clicks and batches.
+// `npm run chaos [SEED]`: 1,000 calls under faults, single clicks, batches and programs.
 import { broken, LINK_FAULTS, PROCESS_FAULTS, startChaos } from "../test/support/chaos.ts";
 import { cleanUp } from "../test/support/processes.ts";
 import { table } from "./support.ts";
@@ -22,7 +22,7 @@ const rows = [undefined, ...LINK_FAULTS, "freeze", ...PROCESS_FAULTS].map((fault
   return [
     fault ?? "none",
     own.length,
-    own.filter(({ batch }) => batch).length,
+    own.filter(({ form }) => form !== "click").length,
     ...outcomes,
     broken(own).length,
     fault ? (Math.max(...own.map(({ recoveryMs }) => recoveryMs)) / 1000).toFixed(1) : "",
@@ -30,7 +30,16 @@ const rows = [undefined, ...LINK_FAULTS, "freeze", ...PROCESS_FAULTS].map((fault
 });
 table(
   "Faults",
-  ["Fault", "Clicks", "Of them in batches", "done", "not-sent", "uncertain", "Untrue or twice", "Slowest recovery, s"],
+  [
+    "Fault",
+    "Clicks",
+    "Of them in batches and programs",
+    "done",
+    "not-sent",
+    "uncertain",
+    "Untrue or twice",
+    "Slowest recovery, s",
+  ],
   rows,
 );
 process.exit(broken(calls).length ? 1 : 0);
