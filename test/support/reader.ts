@@ -7,7 +7,6 @@ import path from "node:path";
 import { build } from "esbuild";
 import mimeTypes from "mime-types";
 import { chromium } from "playwright-core";
-import { isolatedScript, pageScript } from "../../src/driver/tabs/page-scripts.ts";
 import { WORLD_GLOBAL, WORLD_NAME } from "../../src/protocol/page.ts";
 import { atEnd, REPO } from "./processes.ts";
 
@@ -44,7 +43,9 @@ export async function startReader(folder, source = REPO) {
   const [isolated, page] = await Promise.all(
     ["isolated", "main"].map(async (world) => (await bundled(path.join(source, `src/page/${world}/index.ts`)))[".js"]),
   );
-  globalThis.SCRIPTS = { isolated, page };
+  // The build puts these in, and the module reads them as it is loaded.
+  globalThis.SCRIPTS = { isolated, page, worker: "" };
+  const { isolatedScript, pageScript } = await import("../../src/driver/tabs/page-scripts.ts");
   const [inIsolated, inPage] = [isolatedScript(), pageScript("corpus", { paused: false })];
   const browser = await chromium.launch({
     executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
