@@ -187,6 +187,23 @@ test("lines that have been given are not sent again when a dialog closes, and a 
   expect(await click("Keep")).toMatch(/as before.*\n\+ Withdrawn\[e\]\n.*as before/);
 });
 
+test("a page that a form loads again has only what is new, and another record's page has everything", async () => {
+  const { site, agent } = world;
+  let saves = 0;
+  site.route("/card", (_, { method }) => {
+    if (method === "POST") saves++;
+    return `<title>Card</title><p>Saved ${saves} times<form method=post><button>Store</button></form><p><a href="?id=2">Other</a>${ENTRIES}`;
+  });
+  const view = await agent.go("http://shop.invalid/card?id=1");
+  expect((await click("Store")).split("\n").slice(1)).toEqual([
+    "Saved 1 times",
+    "(content as before, same refs: Store … Entry number 11)",
+  ]);
+  expect(await click(view.ref("Store"))).toContain("Saved 2 times");
+  expect(await click("Other")).toContain("Entry number 5[e]");
+  expect([(await agent.click(view.ref("Store"))).code, saves]).toEqual(["stale-ref", 2]);
+});
+
 test("a sourceId is printed with a file or a failure, and a batch that ends by reading adds no view", async () => {
   const { agent, site } = world;
   const file = site.route("/list.csv", attachment("a,b"));

@@ -139,6 +139,9 @@ export function diff(
     return hasTicked(was, line, seconds) ? [] : alteration(was, line);
   });
   const kept = new Set(partners.values());
-  const gone = present.filter((line) => !kept.has(line) && line.text.trim());
+  // A line whose controls are now part of other lines has not gone.
+  const shown = new Set(after.flatMap((line) => refs(line) ?? []));
+  const regrouped = (line: Shown) => (line.parts?.length ?? 0) > 0 && refs(line)?.every((ref) => shown.has(ref));
+  const gone = present.filter((line) => !kept.has(line) && line.text.trim() && !regrouped(line));
   return [...changes, ...moves, ...removals(gone, after)];
 }

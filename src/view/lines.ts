@@ -36,7 +36,7 @@ class LineBreaker {
     const [lead] = items;
     const indented = typeof lead === "object" && lead.verbatim && /^\s/.test(lead.name);
     const control = node === first && isControl(node);
-    this.lines.push({ node, items, place, control, alone: this.editing || indented || node.tag === "g", ...extras });
+    this.lines.push({ node, items, place, control, alone: this.editing || indented || node.alone, ...extras });
     return true;
   }
 

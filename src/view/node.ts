@@ -94,6 +94,8 @@ export interface PageNode {
 
   /** It starts and ends a line. */
   block?: boolean;
+  /** Its line is never joined to another. */
+  alone?: boolean;
   spaceBefore?: boolean;
   spaceAfter?: boolean;
   floating?: boolean;

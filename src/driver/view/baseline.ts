@@ -8,6 +8,7 @@ export interface ShownView {
   doc: Doc;
   session: string;
   url: string;
+  title: string;
   position: string;
   lines: Shown[];
   /** Every line of this document that the caller has been given. */

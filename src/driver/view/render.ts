@@ -12,7 +12,8 @@ import type { Doc } from "../tabs/document.ts";
 import type { ShownView } from "./baseline.ts";
 import { keyOf, type WholeReading } from "./reading.ts";
 import { withRefs } from "./refs.ts";
-import { inheritRefs, withoutUnchangedRegions } from "./regions.ts";
+import type { LastPage } from "./regions.ts";
+import { inheritRefs, withoutUnchanged } from "./regions.ts";
 
 /** Room for the address, the title, the marks around page text and our own notes. */
 const FRAMING_TOKENS = 260;
@@ -124,7 +125,18 @@ function showChanges(
   return true;
 }
 
-const originOf = (url: string): string | undefined => (URL.canParse(url) ? new URL(url).origin : undefined);
+/** What of the last view a new document may repeat. */
+function lastPageOf({ tab, request }: CallContext, last: ShownView, { title }: WholeReading): LastPage | undefined {
+  const [was, now] = [last.url, tab.url].map((url) => (URL.canParse(url) ? new URL(url) : undefined));
+  if (!was || was.origin !== now?.origin) return undefined;
+  // Any parameter that has another value may name another record.
+  const sameQuery = [...was.searchParams].every(([name, value]) => now.searchParams.get(name) === value);
+  const byAction = !/navigate|tabs/.test(request.tool);
+  return {
+    lines: last.lines,
+    isSame: byAction && was.pathname === now.pathname && sameQuery && title !== "" && title === last.title,
+  };
+}
 
 /** Shows what changed since the caller last looked, or a view where that is shorter or there is no "last". */
 export function present(call: CallContext, doc: Doc, reading: WholeReading, showing: Showing): void {
@@ -134,8 +146,8 @@ export function present(call: CallContext, doc: Doc, reading: WholeReading, show
   const before = last?.doc === doc ? last : undefined;
   // A snapshot, and loading the same address again, are the ways to see everything.
   const asked = request.tool === "browser_snapshot" || (request.tool === "browser_navigate" && last?.url === tab.url);
-  const sameSite = last && !asked && originOf(last.url) === originOf(tab.url) ? last : undefined;
-  if (sameSite && !before) inheritRefs(sameSite.lines, reading.lines);
+  const lastPage = last && !before && !asked ? lastPageOf(call, last, reading) : undefined;
+  if (lastPage) inheritRefs(lastPage, reading.lines);
   const lines = shownLines(call, reading);
   const focus = focusLine(call, reading, before);
   const { position, restyles, covered } = reading;
@@ -144,6 +156,7 @@ export function present(call: CallContext, doc: Doc, reading: WholeReading, show
     doc,
     session: request.session,
     url: tab.url,
+    title: reading.title,
     position,
     lines,
     seen,
@@ -161,7 +174,7 @@ export function present(call: CallContext, doc: Doc, reading: WholeReading, show
   if (before && inPlace && showing === "changes" && showChanges(call, before, reading, lines, told))
     return seen.add(lines.filter(({ source }) => !sources.has(source)));
   const fresh = lines.filter(({ source, pinned }) => !(showing === "scrolled" && pinned && sources.has(source)));
-  const brief = before ? seen.abridge(fresh) : withoutUnchangedRegions(sameSite?.lines ?? [], fresh);
+  const brief = lastPage ? withoutUnchanged(lastPage, fresh) : seen.abridge(fresh);
   seen.add(showLines(call, reading, asked ? fresh : brief));
   if (focus.text && (reading.focus?.writing || focus.worthTelling)) call.page.push(focus.text);
 }

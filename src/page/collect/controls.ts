@@ -121,7 +121,7 @@ export function* editor(walk: Walk, visit: Visit, input = visit.element): Steps 
   // What an empty editor shows is a prompt that its styles draw.
   const isEmpty = !element.textContent.trim() && !element.querySelector("img");
   const value = isEmpty ? "" : lines.map((line) => printLine(line, { bare: true })).join("\n");
-  Object.assign(node, { value, multiline: false, children: [] });
+  Object.assign(node, { value, multiline: false, alone: true, children: [] });
 }
 
 /** A label's words are its control's name. Where the control is hidden behind styling, the label stands in for it. */
@@ -134,7 +134,7 @@ export function* label(walk: Walk, visit: Visit, target: HTMLElement): Steps {
   if (!drawn && target.matches(":read-write")) return yield walk.inside(visit, { inControl: true });
   if (!drawn && !scope.textHidden && style.visibility === "visible" && walk.shows(box, scope))
     walk.add(node, element, box, scope, { ...controlFacts(target), block: !scope.inline });
-  const namesIt = !target.matches(LABELLED) && element.textContent.length <= 100;
+  const namesIt = !target.matches(LABELLED) && element.textContent.replace(/\s+/g, " ").trim().length <= 100;
   const said =
     walk.mode !== "rows" && (namesIt || fold(target.ariaLabel ?? "").trim() === fold(element.textContent).trim());
   yield walk.inside(visit, { textHidden: scope.textHidden || said, inControl: true });

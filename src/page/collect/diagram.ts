@@ -46,6 +46,7 @@ function endsOf(wire: SVGGeometryElement): Point[] {
 export function addPorts(walk: Walk, { element: shape, box, style, scope, node }: Visit): void {
   const counts = new Map<string, number>();
   let added = 0;
+  node.alone = true;
   for (const element of shape.querySelectorAll(SHAPES)) {
     const own = element.getBoundingClientRect();
     const { cursor, visibility } = getComputedStyle(element);
@@ -83,7 +84,7 @@ export function addWires(walk: Walk, { element: svg, box, scope, node: diagram }
     walk.add(diagram, wire, box, scope, {
       role: "wire",
       name: `${quote(start.name)} → ${quote(end.name)}`,
-      tag: "g",
+      alone: true,
       block: true,
     });
   }

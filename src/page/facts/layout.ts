@@ -17,7 +17,7 @@ const LANDMARKS = new Map([
 
 /** The part of a site's frame that an element is, if it is one. An article's own header is not. */
 export function regionOf(element: Element): string | undefined {
-  const landmark = LANDMARKS.get(element.getAttribute("role") ?? element.localName);
+  const landmark = LANDMARKS.get(element.role ?? "") ?? LANDMARKS.get(element.localName);
   const named =
     landmark ?? /^(?:site-?|page-?|app-?)?(header|sidebar|navbar|footer)$/i.exec(element.id)?.[1]?.toLowerCase();
   return named && (named === "navigation" || !element.closest("article,section,dialog,[role=dialog],li"))
@@ -25,7 +25,7 @@ export function regionOf(element: Element): string | undefined {
     : undefined;
 }
 
-const SHORT_LIST = 400;
+const SHORT_LIST = { characters: 400, lines: 15 };
 
 const POPUPS = "dialog,[role=dialog],[role=alertdialog],[role=menu],[role=listbox],:popover-open";
 
@@ -54,9 +54,9 @@ export function isShortList(pane: Element): boolean {
   const { scrollHeight, clientHeight } = pane;
   if (scrollHeight <= clientHeight + 4 || scrollHeight > clientHeight * 3 || pane.scrollWidth > pane.clientWidth + 4)
     return false;
-  return (
-    /auto|scroll/.test(getComputedStyle(pane).overflowY) && ((pane as HTMLElement).innerText ?? "").length <= SHORT_LIST
-  );
+  if (!/auto|scroll/.test(getComputedStyle(pane).overflowY)) return false;
+  const text = (pane as HTMLElement).innerText ?? "";
+  return text.length <= SHORT_LIST.characters && text.trim().split(/\n+/).length <= SHORT_LIST.lines;
 }
 
 /** A menu that is faded out until it is opened. Buttons that merely appear on hover can still be clicked. */
