@@ -55,6 +55,10 @@ const NEEDS = {
       fs.existsSync("/usr/share/wordpress/wp-content/themes/twentytwentythree"),
     "mariadb-server": () => has("mariadbd"),
     curl: () => has("curl"),
+    fossil: () => has("fossil"),
+    adminer: () => fs.existsSync("/usr/share/adminer"),
+    "php-sqlite3": () => spawnSync("php", ["--ri", "sqlite3"]).status === 0,
+    "hledger-web": () => has("hledger-web"),
   },
 };
 
