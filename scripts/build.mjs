@@ -104,7 +104,7 @@ await Promise.all([
     entryPoints: ["src/documents/reader.ts"],
     outdir: "dist/reader",
     outExtension: { ".js": ".mjs" },
-    external: ["@aws-sdk/client-s3", "@napi-rs/canvas"],
+    external: ["@napi-rs/canvas"],
   }),
   bundle({
     ...forBrowser,

@@ -6,6 +6,7 @@ import { FORMATS, type Format, type Section } from "./protocol.ts";
 import { parse, unreadable } from "./reader-process.ts";
 
 const FILE_BYTES = 64 * 1024 * 1024;
+const MOST_REMARKS = 20;
 const READ_MS = 30_000;
 
 export interface DocumentText {
@@ -57,14 +58,30 @@ function assemble(format: Format, count: number, sections: Section[], page?: num
       "Copy it with mcp_import, and look at it or run OCR on your machine.",
     );
   const reached = sections.at(-1)?.number ?? count;
+  const hidden = sections.filter((section) => section.hidden && !page);
   const remarks = [
+    hidden.length > 0 &&
+      `Hidden, and left out: sheet ${oneLine(hidden.map(({ number }) => number).join(", "), 80)}. Read one with page.`,
+    ...sections
+      .flatMap(({ number, remarks = [] }) =>
+        remarks.map((one) => (format === "xlsx" ? `Sheet ${number}: ${one}` : one)),
+      )
+      .slice(0, MOST_REMARKS),
     scanned.length > 0 && `Scanned, with pictures and no text: page ${oneLine(scanned.join(", "), 80)}.`,
     sections.every(({ text }) => !text) && "There is no text in it.",
     !page && reached < count && `The text ends with ${unit} ${reached} of ${count}. Read the others with page.`,
   ];
-  const headed = ({ number, name, text }: Section) =>
-    format === "docx" ? text : `--- ${unit} ${number} of ${count}${name ? `: ${oneLine(name)}` : ""} ---\n${text}`;
-  return { text: sections.map(headed).join("\n"), remarks: remarks.filter((remark) => remark !== false) };
+  const headed = ({ number, name, text, hidden }: Section) =>
+    format === "docx"
+      ? text
+      : `--- ${unit} ${number} of ${count}${hidden ? " (hidden)" : ""}${name ? `: ${oneLine(name)}` : ""} ---\n${text}`;
+  return {
+    text: sections
+      .filter((one) => !hidden.includes(one))
+      .map(headed)
+      .join("\n"),
+    remarks: remarks.filter((remark) => remark !== false),
+  };
 }
 
 /** One at a time, so that the cap on a reader's memory is also the cap on all of them. */

@@ -1,4 +1,5 @@
 // A PDF knows only where each run of letters stands. This puts the runs back into lines, rows and columns.
+import { shifted } from "./raised.ts";
 
 /** Text on one baseline. `baseline` grows down the page, and `size` is the font's. */
 export interface Run {
@@ -17,6 +18,13 @@ const level = (a: Run, b: Run): boolean => Math.abs(a.baseline - b.baseline) < M
 const rightOf = (block: Block): number => Math.max(...block.map(({ right }) => right));
 const isProse = (block: Block): boolean => block.filter(({ text }) => text.length >= 30).length >= 4;
 
+/** Smaller letters off the baseline of what they follow. */
+function positionOf(run: Run, before: Run): string | undefined {
+  const rise = (before.baseline - run.baseline) / before.size;
+  if (run.size > before.size * 0.87 || Math.abs(rise) < 0.1) return undefined;
+  return rise > 0 ? "superscript" : "subscript";
+}
+
 /** Joins neighbouring runs. A gap wider than a letter is a column's edge. */
 function phrases(runs: Run[]): Run[] {
   const joined: Run[] = [];
@@ -31,7 +39,7 @@ function phrases(runs: Run[]): Run[] {
     // Justified text stretches the space after a sentence most.
     const widest = /\p{Ll}[.,;:]$/u.test(before?.text ?? "") ? 1.6 : 0.9;
     if (before && level(before, run) && gap < Math.max(before.size, run.size) * widest) {
-      before.text += spaced || gap > run.size * 0.15 ? ` ${run.text}` : run.text;
+      before.text += spaced || gap > run.size * 0.15 ? ` ${run.text}` : shifted(run.text, positionOf(run, before));
       [before.left, before.right] = [Math.min(before.left, run.left), Math.max(before.right, run.right)];
     } else joined.push({ ...run });
     spaced = false;

@@ -10,7 +10,7 @@ const { getDocument, OPS } = await import("pdfjs-dist/legacy/build/pdf.mjs");
 
 const PICTURES = [OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.paintInlineImageXObject];
 
-/** The page's text and what is filled into its form fields, turned so that most of the text runs to the right. */
+/** The page's text and what is typed into its form fields and text boxes, turned so that most of the text runs to the right. */
 async function runsOf(page: PDFPageProxy): Promise<Run[]> {
   const items = (await page.getTextContent()).items.filter((item) => "str" in item);
   const quarterOf = ([a, b]: number[]) => (Math.round(Math.atan2(b ?? 0, a ?? 1) / (Math.PI / 2)) + 4) % 4;
@@ -24,9 +24,11 @@ async function runsOf(page: PDFPageProxy): Promise<Run[]> {
     return { text, left, right: left + width, baseline: x * sin - y * cos, size: size || 1 };
   };
   const runs = items.map(({ str, width, transform: [, , c, d, x, y] }) => place(str, x, y, width, Math.hypot(c, d)));
-  for (const { fieldValue, rect, hidden, checkBox, radioButton, buttonValue } of await page.getAnnotations()) {
+  for (const annotation of await page.getAnnotations()) {
+    const { subtype, contentsObj, fieldValue, rect, hidden, checkBox, radioButton, buttonValue } = annotation;
+    const typed = subtype === "FreeText" ? contentsObj?.str || annotation.textContent?.join(" ") : fieldValue;
     const ticked = fieldValue !== "Off" && (checkBox || fieldValue === buttonValue);
-    const text = checkBox || radioButton ? (ticked ? "[x]" : "[ ]") : String(fieldValue ?? "");
+    const text = checkBox || radioButton ? (ticked ? "[x]" : "[ ]") : String(typed ?? "");
     const [left, bottom, right, top] = rect ?? [];
     if (text && rect && !hidden) runs.push(place(text, left, Math.max(bottom + 3, top - 14), right - left, 10));
   }

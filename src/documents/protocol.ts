@@ -6,7 +6,7 @@ export interface ReaderRequest {
   format: Format;
   /** One page of a PDF or one sheet of a workbook, from 1. Without it, all of them. */
   page?: number;
-  /** After this many milliseconds or characters no further page is begun. */
+  /** After this many milliseconds or characters no further page or row is begun. */
   ms: number;
   characters: number;
 }
@@ -18,12 +18,23 @@ export interface Section {
   text: string;
   /** It has pictures and no text. */
   scanned?: boolean;
+  /** A sheet that its program does not show. It has text only where it was picked. */
+  hidden?: boolean;
+  /** Our own words about what is not in the text. */
+  remarks?: string[];
+}
+
+export interface Reading {
+  /** This page or sheet was asked for by its number. */
+  picked: boolean;
+  /** Whether a sheet should end, now that it has this many characters. */
+  isEnough(characters: number): boolean;
 }
 
 /** An open document: how many pages or sheets it has, and a way to read each. */
 export interface Sections {
   count: number;
-  read(number: number): Promise<Section> | Section;
+  read(number: number, reading: Reading): Promise<Section> | Section;
 }
 
 export type ReaderAnswer = { count: number; sections: Section[] } | { fault: "encrypted" | "damaged" };

@@ -14,11 +14,12 @@ async function read({ format, page, ms, characters }: ReaderRequest): Promise<Re
     const { count, read } = await open(bytes);
     const sections: Section[] = [];
     let length = 0;
+    const isEnough = (more: number) => performance.now() > ms || length + more > characters;
     for (let number = page ?? 1; number <= Math.min(page ?? count, count); number++) {
-      const section = await read(number);
+      const section = await read(number, { picked: page !== undefined, isEnough });
       sections.push(section);
       length += section.text.length;
-      if (performance.now() > ms || length > characters) break;
+      if (isEnough(0)) break;
     }
     return { count, sections };
   } catch (error) {
