@@ -42,7 +42,9 @@ export class OfficeFile {
   ) {}
 
   static async open(bytes: Buffer): Promise<OfficeFile> {
-    const zip = await promisify<Buffer, yauzl.Options, yauzl.ZipFile>(yauzl.fromBuffer)(bytes, {});
+    const zip = await promisify<Buffer, yauzl.Options, yauzl.ZipFile>(yauzl.fromBuffer)(bytes, {
+      validateEntrySizes: false,
+    });
     const entries = new Map<string, yauzl.Entry>();
     zip.on("entry", (entry: yauzl.Entry) => entries.set(entry.fileName.toLowerCase(), entry));
     await new Promise((resolve, reject) => zip.on("end", resolve).on("error", reject));
