@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { consoleApi } from "./support/console.ts";
 import { CORPUS } from "./support/corpus.ts";
 import { libraryPage } from "./support/libraries.ts";
 import { startWorld } from "./support/world.ts";
@@ -150,4 +151,23 @@ test("a permission, a place on the disk and a frame that prints are each told as
   expect(text).not.toContain("browser_file_upload");
   expect((await agent.click("Print")).text).toContain("gives only the page around it");
   expect((await agent.click("Locate")).text).toContain("waiting for a permission");
+});
+
+test("the owner's box names all that is in it, and a pin on a header nothing that is behind it", async () => {
+  const button = (name, left, top) =>
+    `<button style="position:absolute;left:${left}px;top:${top}px;width:80px;height:30px">${name}</button>`;
+  await show(`${button("Hidden", 0, 0)}${button("Yes", 100, 100)}${button("No", 200, 100)}${button("Outside", 400, 100)}
+    <header style="position:fixed;inset:0 0 auto;height:20px;background:#eee"></header>`);
+  const marks = [
+    { x: 90, y: 90, width: 220, height: 50 },
+    { x: 40, y: 10 },
+    { x: 40, y: 25 },
+  ];
+  await (await consoleApi(bridge)).send("/api/annotate", { note: "These", marks, image: "/9j/AAAA" });
+  const lines = (await agent.ok("mcp_status")).text.match(/^mark .*/gm);
+  expect(lines.map((line) => line.replace(/.*?: | \[e\d+\]/g, ""))).toEqual([
+    'button "Yes", button "No"',
+    "nothing that can be named",
+    'button "Hidden"',
+  ]);
 });

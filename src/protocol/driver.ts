@@ -201,7 +201,11 @@ export interface DriverMethods {
   focus(target: Watched): Promise<Focus>;
   freeze(target: Watched): Promise<FrozenPicture>;
   /** What was at each point of a frozen picture when it was taken. */
-  identify(frozen: string, points: Array<{ x: number; y: number }>, firstRefs: Record<string, number>): Identified;
+  identify(
+    frozen: string,
+    marks: Array<{ x: number; y: number; width?: number; height?: number }>,
+    firstRefs: Record<string, number>,
+  ): Identified;
 }
 
 /** The process that the driver runs in, as the bridge handles it. */

@@ -210,7 +210,8 @@ export async function approach(id: number): Promise<Aim | undefined> {
   try {
     return await aim(idOf(shown), false);
   } catch (error) {
-    const isClipped = getComputedStyle(shown).getPropertyValue("clip") !== "auto";
+    const style = getComputedStyle(shown);
+    const isClipped = style.getPropertyValue("clip") !== "auto" || style.clipPath !== "none";
     if (error instanceof Refusal && (isSliver(shown) || isClipped) && shown.checkVisibility()) return undefined;
     throw error;
   }

@@ -130,10 +130,9 @@ export class Collector implements Walk {
     if (box.top > clip.bottom) return "below";
     // Content that overflows its box counts, as it does in a body that is only one screen high.
     const above = box.bottom < clip.top && box.top + element.scrollHeight < clip.top;
-    const aside =
-      box.left - Math.max(0, element.scrollWidth - box.width) > clip.right ||
-      box.left + Math.max(box.width, element.scrollWidth) < clip.left;
-    return above || ((box.left > clip.right || box.right < clip.left) && aside) ? "elsewhere" : box;
+    const overflow = () => Math.max(0, element.scrollWidth - box.width);
+    const gap = Math.max(box.left - clip.right, clip.left - box.right);
+    return above || (gap > 0 && gap > overflow()) ? "elsewhere" : box;
   }
 
   *element(element: Element, outer: Scope, parent: PageNode, box = boxOfElement(element)): Steps {

@@ -36,8 +36,10 @@ export function* content(walk: Walk, visit: Visit, input?: Element, outerCursor?
   if (isPicture(element) && !scope.textHidden && visible() && picture(visit)) return;
   if (!element.firstChild && !scope.inControl && !scope.textHidden && isSpinner(element) && visible())
     return void Object.assign(node, { role: "progress", name: "loading" });
+  // As data, only a switch differs for being clickable, and that has no words.
+  const asData = walk.mode === "rows" && !element.firstElementChild;
   // A link without an address is a place to click of its own, also in a row that is one too.
   const cursor = scope.cursor === outerCursor && element.localName !== "a" ? undefined : scope.cursor;
-  const kind = !scope.inControl && !scope.editing && affordanceOf(element, cursor);
+  const kind = !scope.inControl && !scope.editing && !(asData && element.textContent) && affordanceOf(element, cursor);
   yield* kind && visible() ? clickable(walk, visit, kind) : structure(walk, visit);
 }

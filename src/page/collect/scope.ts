@@ -50,7 +50,7 @@ export interface Walk {
   /** The whole document is read, and not just the screen. */
   readonly whole: boolean;
   readonly grids: Grids;
-  element(element: Element, outer: Scope, parent: PageNode): Steps;
+  element(element: Element, outer: Scope, parent: PageNode, box?: DOMRect): Steps;
   /** Collects an element's content under its node. */
   inside(visit: Visit, changes?: Partial<Scope>): Steps;
   /** Whether something at this place shows. */

@@ -46,7 +46,12 @@ function* tableRow(walk: Walk, { element, box, scope, node }: Visit): Steps {
     const column = [at, cells.lastIndexOf(cell) - at + 1] as [number, number];
     const place = walk.add(node, cell, own, scope, { role: "cell", tag: cell.localName, column });
     const above = !holds(element, cell);
-    yield walk.element(cell, above && walk.shows(box, scope) ? { ...inCell, clip: own } : inCell, place);
+    yield walk.element(
+      cell,
+      above && walk.shows(box, scope) ? { ...inCell, clip: own } : inCell,
+      place,
+      own.height ? own : undefined,
+    );
     if (!above || walk.mode === "rows") continue;
     // A cell from a row above is said again, without its refs.
     const name = shorten(allWords(place), 80);

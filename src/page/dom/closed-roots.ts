@@ -13,7 +13,7 @@ const tags = new Map<string, boolean>();
 
 /** Nothing that can be seen from here gives this element the height that it has. */
 function hasUnexplainedHeight(element: Element, style: CSSStyleDeclaration): boolean {
-  if (element.textContent.trim() || element.firstElementChild || !census.undecorated.has(element)) return false;
+  if (element.firstElementChild || element.textContent.trim() || !census.undecorated.has(element)) return false;
   const { height, minHeight, aspectRatio, position, display } = style;
   if (display === "inline") return element.getBoundingClientRect().width > 24 && style.paddingLeft === "0px";
   const sized = String(element.computedStyleMap().get("height")) !== "auto" || Number.parseFloat(minHeight) > 0;
