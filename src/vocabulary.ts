@@ -66,6 +66,7 @@ const LANGUAGES: Record<string, Words> = {
   },
   it: {
     secret: "codice (di )?(verifica|sicurezza|conferma|segreto|monouso)|numero (della |di )?carta",
+    ordinary: "parola chiave",
     account: "(nome )?utente",
     seconds: "second[oi]",
     minutes: "minut[oi]",

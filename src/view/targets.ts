@@ -49,9 +49,11 @@ export const isNamed = (node: PageNode): boolean =>
 const namesOf = ({ name, shows, aliases = [] }: PageNode): string[] => [name, ...(shows ? [shows] : []), ...aliases];
 
 /** Whether a click on it does something, where one on a link, a row or a tab only opens something. */
-function isButton({ id, role, href, acts, parent }: PageNode): boolean {
-  if (role === "clickable" && parent?.role === "cell" && parent.id === id) return false;
-  return role === "link" ? !href || Boolean(acts) : /^(button|clickable|menuitem.*)$/.test(role);
+function isButton(node: PageNode): boolean {
+  const { id, role, href, acts, parent } = node;
+  const isCell = role === "clickable" && parent?.role === "cell" && parent.id === id;
+  if (isCell || hasState(node, "collapsed") || hasState(node, "expanded")) return false;
+  return role === "link" ? !href || Boolean(acts) : /^(button|clickable|switch|menuitem.*)$/.test(role);
 }
 
 function matchOf(node: PageNode, typed: string, purpose: Purpose): number | undefined {

@@ -1,4 +1,4 @@
-import { tellsTime } from "../../view/clock.ts";
+import { onlyTicked, tellsTime, withoutTimes } from "../../view/clock.ts";
 import { LETTERS, WORDS } from "../../view/words.ts";
 import { descendants, holds, parentOf } from "../dom/tree.ts";
 import { wordsBeside } from "../facts/beside.ts";
@@ -31,6 +31,8 @@ export interface Identity {
   caption: string;
   /** For a link or a tab: what it is apart from a count beside its words. */
   opens?: string;
+  /** For a link that is in no list: where it leads. */
+  href?: string;
   row?: Row;
   /** For a button that is in no list, or in a list of one: the words around it, which say what it acts on. */
   subject?: { up: number; texts: string[] };
@@ -168,6 +170,7 @@ export class Identifier {
       caption,
       opens: openerOf(element, caption),
       row: found,
+      href: (alone && element.getAttribute("href")) || undefined,
       subject: alone ? subjectOf(element, caption) : undefined,
     };
   }
@@ -191,7 +194,8 @@ export class Identifier {
     const texts = this.textsOf(record);
     const near = new Set(this.peersOf(record).flatMap(this.textsOf));
     const own = texts.filter((text) => !near.has(text));
-    const first = own.find((text) => LETTERS.test(text));
+    const worded = own.filter((text) => LETTERS.test(text));
+    const first = worded.find((text) => !tellsTime(text)) ?? worded[0];
     const bare = first && withoutCounts(first);
     const counts = bare !== first && ![...near].some((text) => withoutCounts(text) === bare);
     return { raw: rawTextOf(record), texts, own, near, lead: counts ? bare : first };
@@ -207,16 +211,26 @@ function memoised<T>(compute: (element: Element) => T): (element: Element) => T 
 }
 
 /** Whether nothing that an identity was made from has changed. */
-export function isUntouched(element: Element, { caption, row, subject }: Identity): boolean {
+export function isUntouched(element: Element, { caption, href, row, subject }: Identity): boolean {
+  if (href && href !== element.getAttribute("href")) return false;
   const [record, box] = [row && ancestor(element, row.up), subject && ancestor(element, subject.up)];
   if (subject && (!box || subjectTexts(box).join() !== subject.texts.join())) return false;
   return captionOf(element) === caption && (!row || (record ? rawTextOf(record) === row.raw : false));
 }
 
-/** Whether two rows are about the same thing. A status or a count in a row may change, but not what heads it. */
-export function sameRow(was?: Row, now?: Row): boolean {
+/** Whether a text is another one after these seconds, as "5 minutes ago" becomes "6 minutes ago". */
+const hasAged = (text: string, now: string[], seconds: number): boolean =>
+  tellsTime(text) && now.some((other) => onlyTicked(text, other, seconds));
+
+/** Whether two rows are about the same thing. A status, a count or an age in a row may change, but not what heads it. */
+export function sameRow(was: Row | undefined, now: Row | undefined, seconds: number): boolean {
   if (!was || !now || (was.doubtful && now.doubtful)) return true;
-  const lost = was.texts.filter((text) => !now.texts.includes(text));
+  // Where rows differ only by their times, one that has aged cannot be told from its neighbour.
+  const isTold = (text: string) =>
+    ![...was.near, ...now.near].some((other) => withoutTimes(other) === withoutTimes(text));
+  const lost = was.texts.filter(
+    (text) => !now.texts.includes(text) && !(hasAged(text, now.texts, seconds) && isTold(text)),
+  );
   if (!lost.length) return true;
   if (!was.lead || (was.lead !== now.lead && !now.own.includes(was.lead))) return false;
   // A row that is headed by its position keeps that heading when its content moves on to a neighbour.
@@ -225,9 +239,15 @@ export function sameRow(was?: Row, now?: Row): boolean {
   return !(moved.length > 1 || (moved.length && arrived.length)) && lost.length <= Math.max(2, was.texts.length / 2);
 }
 
-/** Whether other words have taken the place of some that a button stood among. Words that only came or went are no sign. */
-export function hasNewSubject({ subject: was }: Identity, { subject: now }: Identity): boolean {
+/**
+ * Whether other words have taken the place of some that a button stood among, or a link leads elsewhere. Words that only
+ * came or went are no sign.
+ */
+export function hasNewSubject(before: Identity, after: Identity, seconds: number): boolean {
+  const [{ subject: was }, { subject: now }] = [before, after];
+  const pathOf = ({ href }: Identity) => href?.replace(/([?&])(_?wp)?(nonce|token|csrf|_|t)=[^&]*/gi, "$1");
+  if (before.href && after.href && pathOf(before) !== pathOf(after)) return true;
   if (!was || !now || was.up !== now.up) return false;
-  const lacks = (one: string[], other: string[]) => one.some((text) => !other.includes(text));
-  return lacks(was.texts, now.texts) && lacks(now.texts, was.texts);
+  const lost = was.texts.filter((text) => !now.texts.includes(text) && !hasAged(text, now.texts, seconds));
+  return lost.length > 0 && now.texts.some((text) => !was.texts.includes(text));
 }

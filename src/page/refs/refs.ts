@@ -69,15 +69,17 @@ const KEYS: Array<(identity: Identity) => string | undefined> = [
   ({ kind, opens }) => opens && `${kind}\n${opens}`,
 ];
 
+const ageOf = ({ at }: Seen): number => (performance.now() - at) / 1000;
+
 /** Whether only a count or a clock in a caption has moved. */
 function hasOnlyMoved(was: Seen, now: Identity, element: Element): boolean {
   if (was.opens !== undefined && was.opens === now.opens) return true;
-  return ticks(element) && onlyTicked(was.caption, now.caption, (performance.now() - was.at) / 1000);
+  return ticks(element) && onlyTicked(was.caption, now.caption, ageOf(was));
 }
 
 /** What a button stands among may change by the agent's own doing. If it changes by itself, the button is for something else. */
 const sameThing = (was: Seen, now: Identity): boolean =>
-  sameRow(was.row, now.row) && (was.actions < actions || !hasNewSubject(was, now));
+  sameRow(was.row, now.row, ageOf(was)) && (was.actions < actions || !hasNewSubject(was, now, ageOf(was)));
 
 function isRenamedOutright(was: Seen, now: Identity): boolean {
   const [before, after] = [fold(was.caption), fold(now.caption)];
