@@ -135,7 +135,7 @@ class Visit {
     choose: async (words) => {
       const [target, label] = words.split(" = ");
       const id = await this.resolve(target, "fill");
-      if ((await this.call("field", id)).kind === "select") await this.call("choose", id, [label]);
+      if ((await this.call("field", id)).kind === "select") await this.call("choose", id, [label], true);
       else {
         await this.call("beforeOpening");
         await this.press(id);
