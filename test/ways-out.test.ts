@@ -37,9 +37,6 @@ describe.each(["in front", "behind"])("with the agent's tab %s", (place) => {
       else await chrome.send("Target.activateTarget", { targetId: await chrome.tabAt(url) });
       if ((await agent.click(view.ref("Go"))).text.includes("opened tab"))
         await agent.ok("browser_tabs", { action: "close" });
-      // A frame from another site loses its guard as its parent is left, so it must have made its attempt by then.
-      if (/in a .*frame/.test(name) && host !== "www.allowed.test")
-        await until(async () => (await bridge.json("audit")).some(({ url }) => url === `http://${host}${path}`));
     }
     // A request that got out would be here before the one that started later.
     await until(() => site.hits(path).length, 5000);

@@ -1,6 +1,6 @@
 import { logUnexpected } from "../../protocol/faults.ts";
 import { sleep, within } from "../../waiting.ts";
-import type { Doc, Frame } from "./document.ts";
+import type { Doc } from "./document.ts";
 import { giveBack, isLent } from "./loans.ts";
 import type { Tab } from "./tab.ts";
 
@@ -21,30 +21,12 @@ async function leave(tab: Tab, go: () => Promise<unknown>): Promise<boolean> {
   return tab.until(() => tab.gone || tab.traffic.page !== page, LEAVE_MS);
 }
 
-/** A cross-site frame loses its session, and so its guard, before its last handlers run. So it is emptied first. */
-async function emptyFrames(tab: Tab): Promise<void> {
-  const { frames } = tab;
-  const parentOf = ({ parentId = "" }: Frame) => frames.all.get(parentId);
-  const depthOf = (frame?: Frame): number => (frame ? 1 + depthOf(parentOf(frame)) : 0);
-  const docs = frames
-    .docs()
-    .filter(({ frame, session }) => frame.parentId && parentOf(frame)?.doc?.session !== session);
-  const depths = docs.map(({ frame }) => depthOf(frame));
-  for (const depth of [...new Set(depths)].sort((a, b) => b - a)) {
-    const level = docs.filter((_, at) => depths[at] === depth);
-    for (const doc of level) leaveFromInside(doc).catch(logUnexpected);
-    await tab.until(() => level.every((doc) => doc.frame.doc !== doc), LEAVE_MS);
-    await sleep(LAST_REQUESTS_MS);
-  }
-}
-
 /** Empties a tab while it is still guarded. */
 async function empty(tab: Tab): Promise<void> {
   const { session, dialogs } = tab;
   const answer = () => dialogs.answer(dialogs.open?.type === "beforeunload").catch(logUnexpected);
   dialogs.on("opened", answer);
   if (dialogs.open) await answer();
-  if (!tab.navigation.pending) await emptyFrames(tab);
   const top = tab.navigation.pending ? undefined : tab.frames.top.doc;
   const fromOutside = () => session.send("Page.navigate", { url: "about:blank" });
   if (!(await leave(tab, top ? () => leaveFromInside(top) : fromOutside))) {
