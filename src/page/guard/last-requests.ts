@@ -41,8 +41,13 @@ function tabIsClosing(): boolean {
   }
 }
 
-function onLeaving(event: Event): void {
-  hidden ||= event.isTrusted && attached;
+function onHidden({ isTrusted }: Event): void {
+  if (isTrusted) leave();
+}
+
+function leave(): void {
+  if (hidden) return;
+  hidden = attached;
   if (!hidden || !(detachable || tabIsClosing())) return;
   leaving = true;
   // A write also falls under the rules of the frame and the page that send it.
@@ -54,6 +59,7 @@ function onLeaving(event: Event): void {
  * rules stop by then, so those are stopped and reported here, also where the gate is still there.
  */
 function onRequest(event: Event): void {
+  leave();
   const [method = "", url = ""] = String((event as CustomEvent).detail).split(" ");
   const writes = leaving && !/^(get|head|options)$/i.test(method);
   if (!hidden || !((writes && sealed) || stops(writes ? "write" : "read", url))) return;
@@ -79,7 +85,7 @@ function onReturning(event: Event): void {
 function listen(): void {
   for (const state of ["attached", "returned"]) addEventListener(`${channel}:${key}:${state}`, onAttachment);
   addEventListener("pageswap", onNavigating, true);
-  addEventListener("pagehide", onLeaving, true);
+  addEventListener("pagehide", onHidden, true);
   addEventListener("pageshow", onReturning, true);
   addEventListener(`${channel}:last-request`, onRequest);
 }

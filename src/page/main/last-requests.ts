@@ -6,11 +6,13 @@ import { current, parseUrl, wrap } from "./shared.ts";
 declare const channel: string;
 
 let leaving = false;
-addEventListener("pagehide", () => (leaving = true), true);
+addEventListener("pagehide", ({ isTrusted }) => (leaving = isTrusted), true);
 addEventListener("pageshow", () => (leaving = false), true);
 
 function isStopped(method: unknown, address: unknown): boolean {
-  if (!leaving || !current.attached) return false;
+  // A popup's first page can run before this script does, and then its listeners come before ours.
+  const hiding = window.event?.type === "pagehide" && window.event.isTrusted;
+  if (!(leaving || hiding) || !current.attached) return false;
   const detail = `${method} ${parseUrl(String(address))?.href}`;
   return !dispatchEvent(new CustomEvent(`${channel}:last-request`, { detail, cancelable: true }));
 }
