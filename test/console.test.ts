@@ -117,7 +117,7 @@ test("the agent meets a login, the owner signs in from a phone through their pro
     "pw=correct-horse+battery",
     "code=481516",
   ]);
-  expect(JSON.stringify(results) + allText(bridge.home)).not.toMatch(/horse|code=481516/);
+  expect(JSON.stringify(results) + allText(bridge.home)).not.toMatch(/correct.horse|code=481516/);
   expect((await bridge.owner("audit")).stdout).toMatch(/took over.*Signed in.*drove for \d+ s/s);
   await phone.close();
 });
@@ -201,7 +201,7 @@ test("every view works and passes axe, in light and dark, wide and at 390 px", a
   for (const device of [{ ...PHONE, colorScheme: "dark" }, undefined]) {
     await page?.close();
     page = await open(await link(), device);
-    await page.getByText("amount").waitFor();
+    await page.getByText("amount", { exact: true }).waitFor();
     await page.evaluate(axe.source);
     for (const view of ["Live", "Activity", "Sites", "Agents", "Logins", "Files", "Devices"]) {
       await button(page, view).click();

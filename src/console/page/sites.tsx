@@ -40,7 +40,10 @@ function Answers({ state }: ViewProps): JSX.Element {
           <li key={id}>
             <span class="grow">{spelledOut(describeAnswer({ ...like, answer }))}</span>
             <span class={`badge ${answer === "drop" ? "bad" : ""}`}>always {answer}</span>
-            <Action label={`Forget ${describeLikeness(like)}`} run={() => forgetAnswer(id)}>
+            <Action
+              label={`Forget ${describeLikeness({ ...like, by: undefined, details: undefined })}`}
+              run={() => forgetAnswer(id)}
+            >
               Forget
             </Action>
           </li>
