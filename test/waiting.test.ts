@@ -136,6 +136,11 @@ test.each([
   expect([code, /Still loading/.test(text), /Went/.test(text)]).toEqual([undefined, false, true]);
 });
 
+test("a dialog is answered although its click has a request open", async () => {
+  await show(`<button onclick="fetch('/late?ms=500'); ${say("confirm('Sure?')")}">Ask</button>${out}`);
+  expect((await batch(click("Ask"), step("handle_dialog", { accept: true }))).page).toContain("true");
+});
+
 test("a name is waited for behind the last step's timer, and by a routine also on a page at rest", async () => {
   const add = `document.body.insertAdjacentHTML('beforeend', '<button>Later</button>')`;
   await show(`<button onclick="this.append('!'); setTimeout(() => ${add}, 2500)">Start</button>`);

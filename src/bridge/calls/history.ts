@@ -33,7 +33,13 @@ export class StepHistory {
     const ending = this.endings.get(agent) ?? new Ending();
     this.endings.set(agent, ending);
     ending.note(tool, report);
-    if (look || LOOKING_AROUND.includes(tool) || ("action" in args && args.action === "list")) return;
+    if (
+      look ||
+      ("time" in args && args.time === 0) ||
+      LOOKING_AROUND.includes(tool) ||
+      ("action" in args && args.action === "list")
+    )
+      return;
     const steps = this.agents.get(agent) ?? [];
     // A tab's name means nothing in a later run.
     const { tab: _, ...input } = args;

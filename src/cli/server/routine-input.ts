@@ -98,7 +98,8 @@ export async function rowsIn(file: string, wanted: string[]): Promise<CsvRow[]> 
   );
   if (!headings.length) {
     const [found = []] = tables.map(({ first }) => first).sort((a, b) => b.length - a.length);
-    const fact = faults[0] ?? `No line has the headings ${wanted.join(", ")}. The first has: ${found.join(", ")}`;
+    const lacking = `No line has the headings ${wanted.join(", ")}. The first has ${found.join(", ") || "none"}`;
+    const fact = (found.length < 2 && faults[0]) || lacking;
     throw badRoutine(
       `${file}: ${oneLine(fact, 400)}.`,
       "Name the columns as the routine names its values, or give those with --set.",
@@ -108,7 +109,7 @@ export async function rowsIn(file: string, wanted: string[]): Promise<CsvRow[]> 
   const twice = wanted.find((name) => names.indexOf(name) !== names.lastIndexOf(name));
   if (twice) throw badRoutine(`${file} has two columns named ${twice}.`, "Rename one.");
   const rows = lines.filter(({ record }) => record.join() !== headings.join());
-  return rows.map(({ record, info: { lines: line } }, at) => {
+  const read = rows.map(({ record, info: { lines: line } }, at) => {
     const uneven =
       record.slice(names.length).some(Boolean) || wanted.some((name) => names.indexOf(name) >= record.length);
     if (uneven)
@@ -122,4 +123,29 @@ export async function rowsIn(file: string, wanted: string[]): Promise<CsvRow[]> 
       values: Object.fromEntries(names.flatMap((name, column) => (name ? [[name, record[column] ?? ""]] : []))),
     };
   });
+  const odd = isNoRecord(read.at(0), read, "units") ?? isNoRecord(read.at(-1), read, "total");
+  if (odd) throw badRoutine(`${file}, ${odd}.`, "Take it out, or fill its empty fields. No row was run.");
+  return read;
+}
+
+const numberIn = (text = ""): number =>
+  /\d/.test(text) ? Number(text.replace(/,(?=\d\d?$)/, ".").replace(/[^\d.-]/g, "")) : Number.NaN;
+
+/** Says so if a row with gaps has a word above a column of numbers, or their sum below it. */
+function isNoRecord(row: CsvRow | undefined, rows: CsvRow[], kind: "units" | "total"): string | undefined {
+  const others = rows.filter((other) => other !== row);
+  const names = Object.keys(row?.values ?? {});
+  if (
+    !row ||
+    others.length < 2 ||
+    !names.some((name) => !row.values[name] && others.every(({ values }) => values[name]))
+  )
+    return undefined;
+  const fits = names.some((name) => {
+    const [own, sum] = [row.values[name], others.reduce((total, { values }) => total + numberIn(values[name]), 0)];
+    return kind === "total"
+      ? sum !== 0 && Math.abs(numberIn(own) - sum) < 0.005
+      : own && !/\d/.test(own) && !Number.isNaN(sum);
+  });
+  return fits ? `line ${row.line}, seems to hold ${kind === "total" ? "a total" : "units"} and no record` : undefined;
 }

@@ -49,6 +49,8 @@ export async function lookFor<T>(
  * step which has failed since is told, and keeps a step of a batch from running.
  */
 export async function afterLastStep(call: Waiter): Promise<void> {
+  // A dialog keeps the page from taking any answer until it has had its own.
+  if (call.obstacle()) return;
   const { left } = await wait(call, { stake: "action", only: requestsLeftBy });
   const failures = takeFailures(call.tab.causes.lastStep);
   const error = refusalIn(failures) ?? unansweredError(left);
