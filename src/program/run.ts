@@ -71,6 +71,8 @@ export class Run {
   latest?: StepData;
   tab?: string;
   awaitsOwner = false;
+  /** The last screen that a step gave to the program, which the desktop takes as shown. */
+  screen?: string;
   private readonly ending = new AbortController();
   /** Fires when no further step may begin. */
   readonly ended = this.ending.signal;
@@ -139,6 +141,13 @@ export class Run {
     return data === first ? data : { ...first, ...data };
   }
 
+  /** The page for a run's answer: all of it after a failure, and otherwise what is new. Lines of `output` are not repeated. */
+  async closingLook(failed: boolean, output: string): Promise<StepData | undefined> {
+    const look = await this.look(failed || !output.includes(this.screen ?? ""));
+    const told = new Set(output.split("\n"));
+    return look && { ...look, page: look.page.filter((line) => !line.includes("[e") || !told.has(line)) };
+  }
+
   /** Shows the page as a call by itself would. It is no step, and undefined where it fails. */
   async look(whole: boolean): Promise<StepData | undefined> {
     const manner = { ...this.manner, asks: "view" as const };
@@ -180,6 +189,7 @@ export class Run {
     // A run whose tab has gone is not given another, unless it has closed the tab itself.
     this.tab = tab ?? (!code && /^browser_(tabs|close)$/.test(tool) ? undefined : this.tab);
     if (data.url) this.latest = data;
+    if (tool === "browser_snapshot") this.screen = data.page.join("\n");
     for (const alert of data.alerts ?? []) this.alerts.add(alert);
     current.writes.push(...(data.writes ?? []));
     current.unchanged ||= data.unchanged;
