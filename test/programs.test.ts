@@ -196,6 +196,7 @@ describe("the owner's rules hold on every step", () => {
       true,
       [],
     ]);
+    expect((await agent.see()).page).toContain("Pay");
     await answer("approve");
     expect((await agent.ok("browser_run", { resume: first.run })).page).toMatch(/Paid.*POST bank.invalid\/pay 200/s);
     expect([(await agent.call("browser_run", { resume: first.run })).code, site.hits("/pay").length]).toEqual([
@@ -217,6 +218,20 @@ describe("the owner's rules hold on every step", () => {
     });
     expect(await response.text()).toContain("pikobot mcp stdio");
   });
+});
+
+test("runs and calls in one tab keep their order, and none acts between another's steps", async () => {
+  await show(
+    `<input aria-label=Word id=word><button onclick="fetch('/words', {method: 'POST', body: word.value})">Send</button>`,
+  );
+  const sending = (word) => run(`await type("Word", "${word}"); await wait(0.5); await click("Send")`);
+  await Promise.all([
+    sending("one"),
+    sending("two"),
+    agent.ok("browser_type", { target: "Word", text: "three" }),
+    agent.click("Send"),
+  ]);
+  expect(bodies("/words")).toEqual(["one", "two", "three"]);
 });
 
 test("a run stops when it is cancelled or its process ends, and its receipt tells how far it came", async () => {

@@ -1,5 +1,5 @@
 import type { Connector } from "../connector/connector.ts";
-import { BridgeError, codeOf, ignore, messageOf } from "../errors.ts";
+import { BridgeError, codeOf, messageOf } from "../errors.ts";
 import { answerText, outputOf, resultsOf } from "../program/answer.ts";
 import { asBridgeError, type Ended, Program } from "../program/program.ts";
 import { RoutineCalls } from "../program/routine-calls.ts";
@@ -99,11 +99,7 @@ export async function runRoutine(connector: Connector, routine: Routine, options
     ended = { failure: ended.failure ?? { error: unsaved, step: run.current } };
   }
   const { failure, json } = ended;
-  // The owner's report tells of routines that failed. A desktop that is away cannot be told.
-  await connector
-    .liveClient()
-    .then((client) => client.ask({ op: "routine-ended", sourceId: run.settings.id, code: failure?.error.code }))
-    .catch(ignore);
+  await connector.concludeRun(run.settings.id, true, failure?.error.code);
   const [results, output] = [resultsOf(run.steps), outputOf(program.log, json)];
   return {
     text: answerText(run, output, ended, { look }),

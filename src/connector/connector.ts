@@ -13,7 +13,7 @@ import { type FileInfo, failure, newSourceId, type ToolResult, textResult } from
 import { parseCall } from "../tools/arguments.ts";
 import { parseSteps, withEveryStep } from "../tools/steps.ts";
 import { type Arguments, TOOL_SETS, type ToolCall, type ToolSet } from "../tools/table.ts";
-import { LATE, Queue, within } from "../waiting.ts";
+import { deferred, LATE, Queue, within } from "../waiting.ts";
 import { BridgeClient, offline, type Place } from "./bridge-client.ts";
 import { askFate, deliver } from "./delivery.ts";
 import { describeImport, type Import, Imports, type Progress } from "./imports.ts";
@@ -27,6 +27,7 @@ import { sendAhead, uploadsIn } from "./upload.ts";
 const ABANDONED_MS = 55_000;
 /** How much of a program the owner can be shown. */
 const CODE_SHOWN = 100_000;
+const FIRST_STEP_MS = 5000;
 
 export function clientFor(instance: Instance, { pairing: { url, bridgeId, bearer, socket } }: Entry): BridgeClient {
   const { hostname, port } = new URL(url);
@@ -52,6 +53,8 @@ export class Connector {
   private readonly departures = new Queue();
   /** The latest call, while it is unanswered. */
   private latest?: string;
+  private runsBegun: Promise<unknown> = Promise.resolve();
+  private onFirstStep?: () => void;
   private loadedRuns?: Promise<Runs>;
 
   constructor(
@@ -74,6 +77,22 @@ export class Connector {
 
   announce(id: string, code: string, cancelled: AbortSignal): Promise<ToolResult> {
     return this.send(id, { tool: "browser_run", args: { code: code.slice(0, CODE_SHOWN) } }, cancelled, { run: id });
+  }
+
+  /** Frees the run's tab, and tells the owner's report of a routine. A desktop that is away frees it by itself. */
+  async concludeRun(sourceId: string, routine?: boolean, code?: string): Promise<void> {
+    await this.liveClient()
+      .then((client) => client.ask({ op: "run-ended", sourceId, routine, code }))
+      .catch(ignore);
+  }
+
+  /** Later calls wait until the run's first step has left, or they would overtake it. */
+  private async run(args: Arguments<"browser_run">, cancelled?: AbortSignal): Promise<ToolResult> {
+    const [earlier, begun] = [this.runsBegun, deferred()];
+    if (args.code !== undefined) this.runsBegun = earlier.then(() => within(FIRST_STEP_MS, begun.promise));
+    await earlier;
+    this.onFirstStep = begun.resolve;
+    return (await this.runs()).call(args, cancelled).finally(begun.resolve);
   }
 
   toolSets(): ToolSet[] {
@@ -142,7 +161,8 @@ export class Connector {
       if (call.tool === "receipts_list")
         return textResult(sourceId, listReceipts(await this.recentReceipts(RECEIPTS_LISTED)));
       if (call.tool === "mcp_import") return textResult(sourceId, describeImport(await this.importInTime(call.args)));
-      if (call.tool === "browser_run") return await (await this.runs()).call(call.args, cancelled);
+      if (call.tool === "browser_run") return await this.run(call.args, cancelled);
+      if (!manner) await this.runsBegun;
       if (call.tool === "mcp_artifact_read") {
         const { sourceId: named, origins } = await this.source(call.args);
         const kept = this.imports.readKept(sourceId, named, call.args);
@@ -207,6 +227,7 @@ export class Connector {
           ...call,
         } as const;
         this.latest = sourceId;
+        if (manner && tool !== "browser_run" && manner.lastTab === undefined) this.onFirstStep?.();
         return { answer: deliver(client, socket, request, startedAt, cancelled) };
       });
       result = await answer;

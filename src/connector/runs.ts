@@ -19,6 +19,7 @@ export interface RunHost extends Caller {
   import(args: { sourceId: string; file: string }): Promise<unknown>;
   /** Tells the desktop of a run, which may ask the owner about it. Its receipt is the run's. */
   announce(id: string, code: string, signal: AbortSignal): Promise<ToolResult>;
+  concludeRun(id: string): Promise<void>;
 }
 
 const stopped = () => new BridgeError("cancelled", "The run was stopped.");
@@ -144,6 +145,7 @@ export class Runs {
     const shows =
       steps.length > 0 && (ended.failure ? ended.failure.error.code !== "cancelled" : ended.json === undefined);
     const look = shows ? await run.closingLook(Boolean(ended.failure), output) : undefined;
+    if (steps.length) await this.host.concludeRun(id);
     const files = steps.flatMap((step) => step.files.map(({ sourceId: _, ...file }) => file));
     const overflow = output.length > LIMITS.answerCharacters ? await this.host.imports.keepText(id, output) : undefined;
     const text = answerText(run, output, ended, { look, overflow: overflow?.file });

@@ -193,7 +193,8 @@ export class Run {
     for (const alert of data.alerts ?? []) this.alerts.add(alert);
     current.writes.push(...(data.writes ?? []));
     current.unchanged ||= data.unchanged;
-    if (current.acts && !data.awaitsOwner && data.halted !== "loading") current.notes.push(...data.notes);
+    if (current.acts && !data.awaitsOwner && data.halted !== "loading")
+      current.notes.push(...data.notes.filter((note) => !note.startsWith("dialog-open")));
     const message =
       data.message ??
       textOf(result)

@@ -46,7 +46,8 @@ export const connectorRequestSchema = z.discriminatedUnion("op", [
     data: z.string(),
   }),
   z.object({
-    op: z.literal("routine-ended"),
+    op: z.literal("run-ended"),
+    routine: z.boolean().optional(),
     sourceId,
     code: z
       .string()

@@ -59,7 +59,7 @@ export interface DriverCall {
   /** The name of the tab that the call is for, and of the one in which the step before it ended. */
   tab?: string;
   lastTab?: string;
-  /** The call belongs to a batch, whose calls keep their place in a tab until `endBatch`. */
+  /** The call belongs to a batch or a run, whose calls keep their place in a tab until `endBatch`. */
   batch?: boolean;
   /** It is a step of a batch, so more may follow from what it leaves. */
   step?: boolean;

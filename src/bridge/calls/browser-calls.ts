@@ -80,7 +80,7 @@ export class BrowserCalls {
     return report;
   }
 
-  endBatch({ sourceId }: Running): void {
+  endBatch(sourceId: string): void {
     this.parts.supervisor.tell((driver) => driver.endBatch(sourceId));
   }
 

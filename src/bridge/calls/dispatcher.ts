@@ -14,6 +14,7 @@ import type { BrowserCalls } from "./browser-calls.ts";
 import { CallAudit, type Trail } from "./call-audit.ts";
 import type { Caller, Running } from "./compose.ts";
 import type { Journal } from "./journal.ts";
+import { OpenRuns } from "./open-runs.ts";
 import { checkWanted, grantOf } from "./permission.ts";
 import { awaitAnswers, runProgramStep } from "./program-steps.ts";
 import type { RateLimiter } from "./rate-limiter.ts";
@@ -49,8 +50,10 @@ export class Dispatcher {
   /** Until each caller's latest batch has reached the driver, which keeps the order from there, its later calls wait. */
   private readonly batches = new Map<string, Promise<void>>();
   private readonly audit: CallAudit;
+  readonly runs: OpenRuns;
 
   constructor(private readonly parts: Parts) {
+    this.runs = new OpenRuns((run) => parts.browserCalls.endBatch(run));
     this.audit = new CallAudit(parts.store, parts.log);
   }
 
@@ -59,7 +62,10 @@ export class Dispatcher {
     const tool = isToolName(incoming.tool) ? incoming.tool : "unknown";
     const durable = isToolName(tool) && !["look", "records"].includes(TOOLS[tool].effect);
     const { rateLimiter, journal } = this.parts;
-    const run = () => journal.run({ sourceId, agent, tool, lease, durable }, () => this.audited(incoming, tool));
+    const { manner } = incoming;
+    const act = () => this.audited(incoming, tool);
+    const run = () =>
+      journal.run({ sourceId, agent, tool, lease, durable }, manner ? () => this.runs.during(manner.run, act) : act);
     const result = await rateLimiter.run(agent, run).catch((error) => this.refusal(sourceId, error));
     return withEveryStep(result, tool, incoming.args);
   }
@@ -146,7 +152,7 @@ export class Dispatcher {
       return await browserCalls.conclude(running, answer, steps.at(-1));
     } finally {
       over.resolve();
-      browserCalls.endBatch(running);
+      browserCalls.endBatch(running.sourceId);
       if (this.batches.get(caller) === over.promise) this.batches.delete(caller);
     }
   }

@@ -33,6 +33,7 @@ export async function runProgramStep(
   const shows = program.asks === "view" || (TOOLS[step.tool].effect === "look" && step.tool !== "browser_wait_for");
   const manner = {
     program,
+    batch: true,
     step: program.asks !== "view",
     lastTab: program.lastTab,
     render: shows ? undefined : ("none" as const),

@@ -72,7 +72,7 @@ export async function serveConnector(
   const leavesLine =
     request.op === "outcome"
       ? !journal.has(agent, request.sourceId)
-      : ["read", "pause", "resume", "routine-ended"].includes(request.op);
+      : ["read", "pause", "resume", "run-ended"].includes(request.op);
   if (leavesLine) rateLimiter.charge(agent);
   switch (request.op) {
     case "hello":
@@ -108,9 +108,13 @@ export async function serveConnector(
       if (!store.activeGrant(agent)?.tools.includes("upload"))
         throw new BridgeError("tool-off", "The upload set is off for this agent.", "Ask the owner to turn it on.");
       return uploads.receive(agent, request);
-    case "routine-ended": {
+    case "run-ended": {
       const { sourceId, code: detail } = request;
-      return store.audit.write({ event: "routine", agent, sourceId, outcome: detail ? "failed" : "done", detail });
+      dispatcher.runs.end(sourceId);
+      return (
+        request.routine &&
+        store.audit.write({ event: "routine", agent, sourceId, outcome: detail ? "failed" : "done", detail })
+      );
     }
     case "history":
       return dispatcher.history(agent, request.withinMs);

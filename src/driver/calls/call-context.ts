@@ -111,7 +111,7 @@ export class CallContext {
     if (this.remaining < 1000)
       throw new BridgeError(
         "tab-busy",
-        "The calls before this one took too long, so it did not run.",
+        "An earlier call or run has kept this one's tab for too long, so it did not run.",
         "Send it again.",
       );
   }

@@ -1,4 +1,5 @@
 import type { DriverCall } from "../../protocol/driver.ts";
+import { type StepTool, TOOLS } from "../../tools/table.ts";
 import type { Tab } from "../tabs/tab.ts";
 import type { Tabs } from "../tabs/tabs.ts";
 import { type Course, Lane } from "./lane.ts";
@@ -6,7 +7,7 @@ import { tabMeantBy } from "./named-tab.ts";
 
 /** One caller: an `mcp stdio` process, or all of a pairing's other callers together. */
 class ClientSession {
-  /** Those that have not ended, by the sourceId of their call, oldest first. */
+  /** Those that have not ended, by the sourceId of their call or run, oldest first. */
   readonly lanes = new Map<string, { lane: Lane; begun: Promise<void> }>();
   /** The latest lane that the current tab follows. */
   latest?: Lane;
@@ -32,15 +33,24 @@ export class ClientSessions {
   /** The lane of a call, which the steps of a batch share, and when it is that lane's turn. */
   enter(request: DriverCall): { lane: Lane; begun: Promise<void> } {
     const client = this.of(request);
-    const known = client.lanes.get(request.sourceId);
+    const key = request.program?.run ?? request.sourceId;
+    const known = client.lanes.get(key);
     if (known) return known;
-    const tab = tabMeantBy({ ...request, tab: request.tab ?? request.lastTab }, this.tabs.of(request.agent));
-    const lane = new Lane(this.courseOf(request, client, tab), client.latest ?? {}, client.latest);
+    const earlier = [...client.lanes.values()].map(({ lane }) => lane);
+    // A look by itself changes nothing, so it need not wait for a program to end.
+    const looks = !request.batch && TOOLS[request.tool as StepTool].effect === "look";
+    const beside =
+      looks && request.tab === undefined && client.latest?.ofRun && earlier.includes(client.latest)
+        ? client.latest.expected
+        : undefined;
+    const tab = tabMeantBy({ ...request, tab: request.tab ?? request.lastTab }, this.tabs.of(request.agent)) ?? beside;
+    const lane = new Lane(beside ? "pinned" : this.courseOf(request, client, tab), client.latest ?? {}, client.latest);
+    lane.ofRun = request.program !== undefined;
     if (lane.course === "pinned") lane.tab = tab;
     else client.latest = lane;
     if (tab && request.tab) client.named.add(tab);
-    const entry = { lane, begun: lane.begin([...client.lanes.values()].map((earlier) => earlier.lane)) };
-    client.lanes.set(request.sourceId, entry);
+    const entry = { lane, begun: lane.begin(earlier.filter(({ ofRun }) => !(looks && ofRun))) };
+    client.lanes.set(key, entry);
     return entry;
   }
 

@@ -17,10 +17,12 @@ export interface Place {
  */
 export type Course = "current" | "moving" | "pinned";
 
-/** The way of one call, or of all the steps of a batch, through an agent's tabs. Lanes in different tabs run side by side. */
+/** The way of one call, or of all the steps of a batch or program, through an agent's tabs. Lanes in different tabs run side by side. */
 export class Lane implements Place {
   tab?: Tab;
   lostTabId?: string;
+  /** It is a program's, which may last for hours. */
+  ofRun = false;
   private begun = false;
   private readonly over = deferred();
   readonly ended = this.over.promise;
