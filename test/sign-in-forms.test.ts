@@ -106,6 +106,11 @@ describe("a form that shows that it signs in", () => {
       `<title>Log in</title>${form(MAIL + button("Next"))}`,
       "Email|-|- <Next>",
     ],
+    [
+      "in a page's form whose buttons are all links",
+      form(`<div>${PAIR}<a href=#>Log in</a></div><div>${field("News")}<a href=#>Sign up</a></div>`),
+      "Email|Password|- <Log in>",
+    ],
     ["that asks for the name first", `<h1>Sign in</h1>${form(MAIL + button("Next"))}`, "Email|-|- <Next>"],
   ])("%s", async (_, html, expected) => expect(await judged(html)).toBe(`sign-in ${expected}`));
 });

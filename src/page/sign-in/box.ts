@@ -43,17 +43,28 @@ export const isAside = ({ label }: Control): boolean =>
   !says("grave", label);
 export const doesMore = (label?: string): boolean =>
   says("signUp", label) || says("changes", label) || says("grave", label);
+const isPressed = ({ kind }: Control): boolean => kind === "button" || kind === "link";
 const weightOf = ({ kind, submits, declared }: Control): number =>
   submits ? 5 : declared ? 3 : kind === "button" ? 1 : -2;
 
 /** How much a control looks like the one that sends the anchor. At 0 and below it is not pressed. */
 function likelihood(one: Control, follows: boolean): number {
-  const { kind, marks, submits } = one;
+  const { marks, submits } = one;
   const label = withoutSite(one.label);
-  if ((kind !== "button" && kind !== "link") || isAside(one)) return 0;
+  if (!isPressed(one) || isAside(one)) return 0;
   const signsIn = isSignIn(label) && !says("signUp", label);
   const hinted = doesMore(label) || isSignIn(marks) || /submit/i.test(marks);
-  const wording = leadsElsewhere(label) ? -3 : signsIn ? 5 : says("goesOn", label) ? 2 : hinted ? 1 : 0;
+  const wording = says("provider", label)
+    ? -3
+    : leadsElsewhere(label)
+      ? 0
+      : signsIn
+        ? 5
+        : says("goesOn", label)
+          ? 2
+          : hinted
+            ? 1
+            : 0;
   // A sentence about signing in is no button. Nor is an icon inside the field.
   const odd = label.length > 40 || (!submits && wording < 2 && (!/\p{L}/u.test(label) || says("aside", marks)));
   return weightOf(one) + wording - (odd ? 3 : 0) - (follows ? 0 : 6);
@@ -84,7 +95,11 @@ function ringOf(
     const hasButton = inside.some((one) => score(one) >= CONVINCING);
     const hasName = !anchor.masked || inside.some((one) => isEntry(one) && !one.masked && controls.indexOf(one) < at);
     const addsFields = added.some(isTyped);
-    const addsBox = addsFields && added.some(sends);
+    const addsBox =
+      addsFields &&
+      added.some(
+        (one, index) => sends(one) || (isPressed(one) && doesMore(one.label) && added.slice(0, index).some(isTyped)),
+      );
     const inForm = form !== undefined && ring < form.ring;
     if (addsBox && hasName && inside.some((one) => score(one) > 0)) return { ring, split: inForm };
     const whole = form
