@@ -142,6 +142,12 @@ test.each([
   ["a sign-up with the classes of a sign-in", form(PAIR + button("Next"), "class=login-form"), "doubtful"],
   ["a marked form that closes the account", form(MARKED("User", "Password") + button("Close my account")), "other"],
   ["a name for a link by mail", `<h1>Log in</h1>${form(MAIL + button("Email me a login link"))}`, "none"],
+  [
+    "a sign-up in other words, with a link to sign in",
+    form(`${PAIR + button("Claim your offer")}<a href=#>Log in</a>`),
+    "doubtful",
+  ],
+  ["a form with only a link to the sign-in page", `<div>${PAIR}<a href=/login>Log in</a></div>`, "doubtful"],
   ["a sign-up by its label", form(MAIL + secret("Choose a password") + button("Next")), "other"],
   ["a sign-up by its address", form(PAIR + button("Next"), "action=/users/register"), "other"],
   ["a sign-up in Korean", form(PAIR + button("회원가입")), "other"],

@@ -209,6 +209,13 @@ test("an app that takes seconds for each step, asks for the code with status 401
   ]);
 });
 
+test("a form that an app draws a while after it has loaded is waited for", async () => {
+  await show(
+    `<body><script>setTimeout(() => document.body.innerHTML = ${JSON.stringify(form(NAME + SECRET))}, 2000)</script>`,
+  );
+  expect((await signIn()).text).toContain("Signed in");
+});
+
 test("a sign-in over a socket is waited for, and one that is not answered is not repeated", async () => {
   const over = (reply) =>
     `${scripted("socket.send(body.toString())")}<script>const socket = new WebSocket("ws://${host}/socket"); socket.onmessage = () => { ${reply} }</script>`;

@@ -101,7 +101,8 @@ function ringOf(
         (one, index) => sends(one) || (isPressed(one) && doesMore(one.label) && added.slice(0, index).some(isTyped)),
       );
     const inForm = form !== undefined && ring < form.ring;
-    if (addsBox && hasName && inside.some((one) => score(one) > 0)) return { ring, split: inForm };
+    if (addsBox && hasName && inside.some((one) => one.kind === "button" && score(one) > 0))
+      return { ring, split: inForm };
     const whole = form
       ? !inForm && (hasButton || addsFields || inside.some(({ submits }) => submits))
       : hasButton && (hasName ? !addsFields : addsBox || added.length > NEAR);
@@ -127,8 +128,8 @@ function runAround(controls: Control[], anchor: Control): Control[] {
 function rivalOf(chosen: Control, buttons: Control[], score: Scores): Control | undefined {
   return buttons.find((one, index) => {
     if (one.label === chosen.label || leadsElsewhere(one.label)) return false;
-    if (weightOf(one) > weightOf(chosen))
-      return doesMore(one.label) || (says("goesOn", one.label) && !/^submit/i.test(one.label));
+    // Chrome calls a submit button that has no words "Submit", and a guessed name is in brackets.
+    if (weightOf(one) > weightOf(chosen)) return /^(?!submit)[^(]*\p{L}/iu.test(one.label);
     const earlier = weightOf(one) === weightOf(chosen) && index < buttons.indexOf(chosen);
     return (earlier && doesMore(one.label)) || (score(one) === score(chosen) && !says("signIn", chosen.label));
   });

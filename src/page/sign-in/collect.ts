@@ -120,6 +120,7 @@ function describe(element: Element, kind: Control["kind"], ring: number, form?: 
       ...common,
       marks: marksOf(element, "name", "id", "class", "href", "onclick", "src"),
       submits: form && input.form === form && /^(submit|image)$/.test(input.type),
+      listens: listening.has(element),
       declared: element.matches(BUTTONS),
       action: element.hasAttribute("formaction") ? input.formAction : undefined,
     };

@@ -37,6 +37,7 @@ function doubts(words: Words, box: Box, { page }: Surroundings): Finding[] {
   return [
     [box.rival, `its button ${JSON.stringify(box.rival?.label)} might be the one that sends it`],
     [box.button && isAside(box.button), "its only button seems to do something else"],
+    [box.button?.kind === "link" && !box.button.listens, "its only button may just lead to another page"],
     [!words.button && (words.placeChanges || (words.graveText && !words.place)), "its words speak of a change"],
     [
       !words.sure && (consents || words.placeSignsUp || (words.markupSignsUp && !words.place)),

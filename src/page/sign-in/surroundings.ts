@@ -28,6 +28,8 @@ export interface Control {
   submits?: boolean;
   /** It is a button by its tag or role, and not only by its look or its listeners. */
   declared?: boolean;
+  /** The page listens for presses on it. */
+  listens?: boolean;
   /** Its `formaction`. */
   action?: string;
 }
