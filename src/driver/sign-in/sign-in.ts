@@ -8,11 +8,10 @@ import type { CallContext } from "../calls/call-context.ts";
 import { type Doc, DocumentGone } from "../tabs/document.ts";
 import { addressOf } from "../view/render.ts";
 import { EXPECTED_MS, READ_MS, RESERVE_MS } from "../wait/durations.ts";
-import { lookFor } from "../wait/steps.ts";
 import { Attempt } from "./attempt.ts";
 import { doubtAbout, keyOf, unfitness } from "./doubt.ts";
 import { awaitVerdict, send } from "./send.ts";
-import { type Seen, type Step, stepIn, survey } from "./survey.ts";
+import { firstSurvey, type Seen, type Step, stepIn } from "./survey.ts";
 import type { Verdict } from "./verdict.ts";
 
 type Taken = LoginRequest & { account: string };
@@ -131,14 +130,7 @@ async function take(
 
 /** The step that the page shows, and those that follow it. Each is a later part than the one before, so they end. */
 async function run(call: CallContext, account?: string): Promise<string> {
-  // An app may still be about to draw its form.
-  const first = await lookFor(
-    call,
-    () => survey(call),
-    (all) => all.some(({ form, obstacle }) => form ?? obstacle),
-  );
-  if (first.unanswered) throw first.unanswered;
-  let { seen } = first;
+  let seen = await firstSurvey(call);
   for (let last: Taken | undefined; ; ) {
     const step = stepIn(call, seen);
     const unfit = step && unfitness(step.form);

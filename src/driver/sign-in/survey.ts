@@ -4,6 +4,7 @@ import { LATE, within } from "../../waiting.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import type { Doc } from "../tabs/document.ts";
 import { INCIDENTAL_MS } from "../wait/durations.ts";
+import { lookFor } from "../wait/steps.ts";
 
 export interface Seen extends SignInSurvey {
   doc: Doc;
@@ -22,6 +23,17 @@ export async function survey(call: CallContext, given?: Given): Promise<Seen[]> 
     return seen && seen !== LATE ? [{ ...seen, doc }] : [];
   };
   return (await Promise.all([top, ...inner].map(look))).flat();
+}
+
+/** An app may still be about to draw its form. Some show it only once its picture has loaded. */
+export async function firstSurvey(call: CallContext): Promise<Seen[]> {
+  const { requests, page } = call.tab.traffic;
+  const loading = requests.some((one) => one.type === "Image" && one.open && one.page === page && !one.thirdParty);
+  const atLeastUntil = loading ? performance.now() + INCIDENTAL_MS : undefined;
+  const shows = (all: Seen[]) => all.some(({ form, obstacle }) => form ?? obstacle);
+  const { seen, unanswered } = await lookFor(call, () => survey(call), shows, { atLeastUntil });
+  if (unanswered) throw unanswered;
+  return seen;
 }
 
 /** The form to fill: one with a stored login before any other, and then the one that is least in doubt. */
