@@ -214,6 +214,13 @@ test("a form that an app draws a while after it has loaded is waited for", async
     `<body><script>setTimeout(() => document.body.innerHTML = ${JSON.stringify(form(NAME + SECRET))}, 2000)</script>`,
   );
   expect((await signIn()).text).toContain("Signed in");
+  let arrive;
+  site.route("/logo", () => new Promise((resolve) => (arrive = resolve)));
+  await show(`<div id=box hidden>${form(NAME + SECRET)}</div><img src=/logo onerror="box.hidden = false">`);
+  const signing = signIn();
+  await sleep(500);
+  arrive("");
+  expect((await signing).text).toContain("Signed in");
 });
 
 test("a sign-in over a socket is waited for, and one that is not answered is not repeated", async () => {
