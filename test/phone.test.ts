@@ -40,8 +40,15 @@ test("questions are answered from the phone, once, and wait at the desk while it
   expect((await second).isError).toBe(true);
   expect(site.hitsOn("two.invalid")).toEqual([]);
 
-  const late = await pushAbout("had wanted to open two.invalid");
-  expect(late.message).toContain("Your tap did nothing");
+  // One is for the button that the bridge does not know, and one for the Approve after the Deny.
+  await pushAbout("had wanted to");
+  const late = () => pushes().filter(({ message }) => message.includes("Your tap did nothing"));
+  await until(() => late().length >= 2);
+  expect(
+    late()
+      .map(({ message }) => message.includes("two.invalid"))
+      .sort(),
+  ).toEqual([false, true]);
 
   await api.send("/api/phone/details", { on: true });
   ntfy.status = 503;

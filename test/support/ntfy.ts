@@ -17,12 +17,13 @@ export async function startNtfy() {
         response.once("close", () => ntfy.subscribers.delete(response)),
         topic,
       );
-      return response.write([{ event: "open" }, ...missed].map(line).join(""));
+      return response.write([{ event: "open", time: ntfy.messages.length }, ...missed].map(line).join(""));
     }
     const body = String(Buffer.concat(await request.toArray()));
     const message = {
       id: `m${ntfy.messages.length}`,
       event: "message",
+      time: ntfy.messages.length,
       ...(topic ? { topic, message: body } : JSON.parse(body)),
     };
     ntfy.messages.push(message);
