@@ -60,6 +60,8 @@ test("questions are answered from the phone, once, and wait at the desk while it
   const detailed = await pushAbout("three.invalid");
   expect(detailed.message).toContain("?q=private");
   await tap(detailed, "Approve");
+  // That was about the words in the address. The site itself is a question of its own.
+  await tap(await pushAbout("open three.invalid"), "Approve");
   expect((await third).page).toContain("Hello");
   expect((await api.state()).warnings.join()).not.toContain("ntfy");
 
