@@ -76,12 +76,12 @@ export async function runRoutine(connector: Connector, routine: Routine, options
   if (typeof routine === "string") await checkSyntax(routine);
   const onProgress = ({ current: { number, words, acts } }: Run) => onStep?.({ number, words, acts });
   const { run, perform } = runs.prepare({ tab, routine: true, onProgress });
-  const calls = new RoutineCalls(run);
+  const code = typeof routine === "string" ? routine : JSON.stringify(routine);
+  const calls = new RoutineCalls(run, steps?.some(({ tool }) => tool === "browser_sign_in") ?? /\bsignIn\(/.test(code));
   const program = new Program(run, calls.call, runs.files);
   const stop = () => run.end(new BridgeError("cancelled", "The routine was stopped."));
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
-  const code = typeof routine === "string" ? routine : JSON.stringify(routine);
   const act = async () =>
     blamed(await (steps ? runActions(run, calls, steps, program.log) : program.toEnd(code, values)), calls);
   let ended = await perform(code, act).finally(() => signal?.removeEventListener("abort", stop));

@@ -27,7 +27,11 @@ export class RoutineCalls {
   private barred?: { step: Run["current"]; data: StepData };
   private signIns = 0;
 
-  constructor(private readonly run: Run) {}
+  constructor(
+    private readonly run: Run,
+    /** The routine has a step for it, which may name the account. A page that it opens is left to that step. */
+    private readonly signsInItself = false,
+  ) {}
 
   readonly call: Call = async (...made) => {
     const [tool] = made;
@@ -48,7 +52,9 @@ export class RoutineCalls {
     const arrived =
       tool === "browser_navigate" || (TOOLS[tool].effect !== "look" && !data.writes?.length && !ENTERS.test(tool));
     const redirected = tool === "browser_navigate" || data.newPage;
-    return arrived && redirected && (await this.signIn(data)) ? { ...data, ...this.run.latest } : data;
+    return arrived && redirected && !this.signsInItself && (await this.signIn(data))
+      ? { ...data, ...this.run.latest }
+      : data;
   };
 
   /** Throws if the page that is about to be left, or on which the run ends, shows that the job was not done. */
