@@ -69,7 +69,7 @@ test("questions are answered from the phone, once, and wait at the desk while it
   await agent.ok("mcp_handoff", { reason: "Private words" });
   expect((await pushAbout("take over")).message).toBe("default needs you to take over on three.invalid.");
   const answers = (await bridge.json("audit")).filter(({ outcome }) => outcome?.includes("phone"));
-  expect(answers.map(({ outcome }) => outcome.split(" ")[0])).toEqual(["approved", "denied", "approved"]);
+  expect(answers.map(({ outcome }) => outcome.split(" ")[0])).toEqual(["approved", "denied", "approved", "approved"]);
   expect(allText(bridge.home, /vault\.json|profile/) + JSON.stringify(await api.state())).not.toContain(topic);
 
   // An iPhone has only the newest push's buttons, so an older question that is still open is pushed again.
@@ -81,6 +81,7 @@ test("questions are answered from the phone, once, and wait at the desk while it
   await tap(await pushAbout("five.invalid"), "Deny");
   await until(() => pushes().at(-1).message.includes("four.invalid"));
   await tap(pushes().at(-1), "Approve");
+  await tap(await pushAbout("open four.invalid"), "Approve");
   expect([(await older).isError, (await newer).isError]).toEqual([false, true]);
   expect(added.stderr).toContain("upstream-base-url");
 
