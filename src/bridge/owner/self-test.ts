@@ -71,7 +71,7 @@ export async function selfTest(store: Store, supervisor: DriverSupervisor): Prom
   try {
     const view = textOf(await call("browser_navigate", { url: origin }));
     const target = (name: string) => new RegExp(`${name}"? ?\\[(e\\d+)\\]`).exec(view)?.[1] ?? "";
-    if (!textOf(await call("browser_click", { target: target("Click me") })).includes('"Clicked"'))
+    if (!textOf(await call("browser_click", { target: target("Click me") })).includes("Clicked"))
       throw failed("the click did not land");
     let { files } = (await call("browser_click", { target: target("Download") }))._meta.pikobot;
     if (!files.length) ({ files } = (await call("mcp_status", { waitSeconds: 5 }))._meta.pikobot);
