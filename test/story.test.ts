@@ -122,7 +122,7 @@ test("a shell can call, turn the entry off and on, and see its state", async () 
   ]);
   expect((await bridge.server(["catalog", "browser-remote"])).stdout).toContain("{fields: [{target, value}], tab?}");
   expect(await bridge.server(["call", "browser-remote", "browser_type"])).toMatchObject({
-    stdout: expect.stringContaining("browser_type takes {target?, text, replace?, submit?, slowly?}"),
+    stdout: expect.stringContaining("browser_type takes {target?, text, replace?, submit?, slowly?, tab?}"),
     stderr: expect.stringContaining("as JSON after the tool's name"),
   });
 });
