@@ -9,3 +9,10 @@ export function safeName(given: string): string {
   name = (stem + extension).toWellFormed().replace(/[. ]+$/, "");
   return name || "download";
 }
+
+/** The names to try for a file, in order: `a.pdf`, `a (2).pdf` and so on. */
+export function* namesFor(given: string): Generator<string, never> {
+  const name = safeName(given).replace(/^-/, "_");
+  yield name;
+  for (let count = 2; ; count++) yield name.replace(/(\.[^.]*)?$/, ` (${count})$1`);
+}

@@ -31,6 +31,7 @@ import { SignIns } from "./owner/logins/sign-ins.ts";
 import { Notifier } from "./owner/notifier.ts";
 import { Phone } from "./owner/phone/phone.ts";
 import { selfTest } from "./owner/self-test.ts";
+import { whenQuiet } from "./report/report.ts";
 import { openLog } from "./state/logs.ts";
 import type { Root } from "./state/root.ts";
 import { onGrantRemoved, Store } from "./state/store.ts";
@@ -121,6 +122,7 @@ export class Bridge {
     const owner = (this.owner = new OwnerCommands(store, {
       supervisor,
       approvals,
+      cache,
       carrying,
       inbox,
       notifier,
@@ -131,6 +133,10 @@ export class Bridge {
       selfTest: () => selfTests.run(() => selfTest(store, supervisor)),
       stop: () => this.stop(),
     }));
+    whenQuiet(store, stopping, () => {
+      const { steps, headline } = owner.report({ steps: 0 });
+      if (steps) phone.tell({ title: "Pikobot: the agents are quiet", message: headline });
+    });
     this.annotations = new Annotations({ store, cache, inbox, staging });
     const consoleBackend: BridgeConsoleBackend = new BridgeConsoleBackend({
       store,

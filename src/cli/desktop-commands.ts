@@ -241,6 +241,38 @@ export const DESKTOP: Spec[] = [
   },
   ...AWAY,
   {
+    usage: "report",
+    summary: "Show what the agents did since you last looked, on one screen",
+    example: "browser-bridge report --since 12h",
+    options: {
+      "--since <time>": "a time, or a duration before now",
+      "--steps": "leave nothing out, and list each step under its line",
+      ...JSON_FLAG,
+    },
+    load: async () => (await import("./desktop/report.ts")).report,
+  },
+  {
+    usage: "files",
+    summary: "The files that agents have downloaded or made",
+    example: "browser-bridge files save --to ~/Downloads/agents",
+    commands: [
+      {
+        usage: "list",
+        summary: "List the cached files with their sites",
+        example: "browser-bridge files list",
+        options: JSON_FLAG,
+        load: async () => (await import("./desktop/files.ts")).listFiles,
+      },
+      {
+        usage: "save",
+        summary: "Copy all of them into a folder, under the names that the sites gave them",
+        example: "browser-bridge files save --to ~/Downloads/agents",
+        options: { "--to <dir>": "the folder. No file in it is replaced", ...JSON_FLAG },
+        load: async () => (await import("./desktop/files.ts")).save,
+      },
+    ],
+  },
+  {
     usage: "audit",
     summary: "Show or check the record of what happened",
     example: "browser-bridge audit --agent default --since 2h",

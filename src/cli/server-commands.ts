@@ -123,7 +123,7 @@ export const SERVER: Spec[] = [
   },
   {
     usage: "import <name>",
-    summary: "Copy a result's file to this machine: JSON in, JSON out",
+    summary: "Copy a result's files to this machine: JSON in, JSON out, and a list for several",
     example: `echo '{"sourceId":"operation:…"}' | pikobot mcp import browser-remote --to ~/reports`,
     options: { "--to <dir>": "also put a copy there, under the site's name for it" },
     load: async () => (await files()).importFile,

@@ -1,4 +1,5 @@
 import type { Connector } from "../connector/connector.ts";
+import { copyInto } from "../vault/copies.ts";
 import { absolute } from "../vault/places.ts";
 import type { Result, SavedFile } from "./types.ts";
 
@@ -9,9 +10,10 @@ export async function saveFiles(
   to?: string,
 ): Promise<SavedFile[]> {
   const saved: SavedFile[] = [];
+  const taken = new Set<string>();
   for (const info of files) {
     const imported = await connector.import({ sourceId, file: info.file });
-    saved.push({ ...info, path: to ? await connector.imports.copyInto(absolute(to), imported) : imported.path });
+    saved.push({ ...info, path: to ? await copyInto(absolute(to), imported, taken) : imported.path });
   }
   return saved;
 }

@@ -3,11 +3,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { BridgeError, codeOf, ignore } from "../errors.ts";
-import { safeName } from "../file-name.ts";
 import { excerptResult, type FileInfo, fence, type ToolResult } from "../protocol/result.ts";
 import { wholeCharacter } from "../text.ts";
 import type { Arguments } from "../tools/table.ts";
-import { chunksOf } from "../vault/chunks.ts";
+import { digestOf } from "../vault/copies.ts";
 import { lockOrConnect } from "../vault/lock.ts";
 import { remove } from "../vault/private-files.ts";
 import { StateFile } from "../vault/state-file.ts";
@@ -54,12 +53,6 @@ export function describeImport({ name, mime, source, ...rest }: Import): string 
     mime: asSites(mime, /^[\w.+/-]{1,80}$/),
     source: { ...source, page: source.page && asSites(source.page, /^[^\s<>]*$/) },
   });
-}
-
-async function digestOf(file: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of chunksOf(file)) hash.update(chunk);
-  return hash.digest("hex");
 }
 
 /** Files that have been copied to this machine, each beside a record of where it came from. */
@@ -113,22 +106,6 @@ export class Imports {
       `${done.path} no longer holds the bytes that were imported.`,
       "Move it away, and import again.",
     );
-  }
-
-  /** Puts a copy in a folder, under the site's name and never over another file. The same import gives the same copy. */
-  async copyInto(folder: string, done: Import): Promise<string> {
-    const { name, ext } = path.parse(safeName(done.name).replace(/^-/, "_"));
-    fs.mkdirSync(folder, { recursive: true });
-    for (let count = 1; ; count++) {
-      const copy = path.join(folder, count === 1 ? name + ext : `${name} (${count})${ext}`);
-      try {
-        fs.copyFileSync(done.path, copy, fs.constants.COPYFILE_EXCL);
-        return copy;
-      } catch (error) {
-        if (codeOf(error) !== "EEXIST") throw error;
-        if (fs.lstatSync(copy).isFile() && (await digestOf(copy).catch(ignore)) === done.sha256) return copy;
-      }
-    }
   }
 
   /** Makes a file of what a run's answer has no room for. It is on this machine from the start. */

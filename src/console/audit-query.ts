@@ -19,6 +19,7 @@ export const auditQuery = z.preprocess(
       agent: text,
       site: text,
       words: text,
+      by: z.literal("owner"),
       since: time,
       until: time,
       before: seq,

@@ -1,8 +1,17 @@
 import { z } from "zod";
 import type { Changes } from "../events.ts";
 import type { LoginChange, LoginRow, NewLogin } from "../protocol/logins.ts";
-import type { AgentLimits, AuditEntry, AuditFilter, FileRow, RuleChange, Status } from "../protocol/owner.ts";
+import type {
+  AgentLimits,
+  AuditEntry,
+  AuditFilter,
+  FileRow,
+  RuleChange,
+  RunTotals,
+  Status,
+} from "../protocol/owner.ts";
 import type { NewPhone, PhoneInvitation } from "../protocol/phone.ts";
+import type { OwnerReport, ReportRequest } from "../protocol/report.ts";
 import type { RememberedAnswer, Rule, SiteRules } from "../protocol/rules.ts";
 import type { Focus, FrozenPicture, ScreenFrame, ScreenInput, Watched } from "../protocol/screen.ts";
 import type { Settings } from "../protocol/settings.ts";
@@ -45,6 +54,7 @@ export interface ConsoleState extends Status {
   driver?: Drive;
   files: FileRow[];
   cursor: boolean;
+  pushesReport: boolean;
   /** The tab that the owner has picked to be shown. */
   watched: Watched;
   /** The number of the audit's newest line. */
@@ -56,6 +66,8 @@ export interface ConsoleState extends Status {
 export interface ConsoleBackend {
   readonly owner: {
     status(): Promise<Status>;
+    report(request: ReportRequest): OwnerReport;
+    markLooked(report: Pick<OwnerReport, "lastSeq" | "until">): void;
     pause(): Promise<void>;
     resume(note?: string, agent?: string): Promise<boolean>;
     lift(note?: string, agent?: string): Promise<boolean>;
@@ -83,6 +95,7 @@ export interface ConsoleBackend {
   readonly target: Watched;
   readonly lastSeq: number;
   audit(filter: AuditFilter): AuditEntry[];
+  lastRuns(filter: AuditFilter): RunTotals[];
   record(detail: string): void;
   /** Runs a write that must not fail its caller, and repeats it until the disk takes it. */
   writeSoon(name: string, write: () => void): void;

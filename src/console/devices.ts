@@ -99,7 +99,9 @@ export class Devices {
   }
 
   /** Returns the new device's token. Where there are too many, the one that was used longest ago goes. */
-  add(name: string, watchOnly: boolean): string {
+  add(kind: string, watchOnly: boolean): string {
+    let name = kind;
+    for (let count = 2; this.valid.some((other) => other.name === name); count++) name = `${kind} (${count})`;
     const token = randomSecret();
     const since = new Date().toISOString();
     const device = { id: randomBytes(4).toString("hex"), name, watchOnly, since, digest: digestOf(token) };

@@ -2,7 +2,9 @@ import fs from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { create } from "content-disposition";
+import { ZipFile } from "yazl";
 import { BridgeError } from "../errors.ts";
+import { namesFor } from "../file-name.ts";
 import { oneLine } from "../text.ts";
 import type { ConsoleBackend } from "./backend.ts";
 
@@ -19,4 +21,26 @@ export async function sendCachedFile(backend: ConsoleBackend, file: string, resp
   });
   await pipeline(handle.createReadStream(), response);
   found.sent();
+}
+
+/** Sends every cached file in one ZIP archive. Names differ also where a disk ignores their case. */
+export async function sendAllFiles(backend: ConsoleBackend, response: ServerResponse): Promise<void> {
+  const files = backend.files().flatMap(({ file }) => backend.findFile(file) ?? []);
+  const [zip, taken] = [new ZipFile(), new Set<string>()];
+  zip.on("error", () => response.destroy());
+  for (const { path, name: given } of files)
+    for (const name of namesFor(given.replaceAll(":", "_"))) {
+      if (taken.has(name.toLowerCase())) continue;
+      taken.add(name.toLowerCase());
+      zip.addFile(path, name, { compress: false });
+      break;
+    }
+  zip.end();
+  response.writeHead(200, {
+    "content-type": "application/zip",
+    "content-disposition": create("pikobot-files.zip"),
+    "cache-control": "no-store",
+  });
+  await pipeline(zip.outputStream, response);
+  for (const { sent } of files) sent();
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BridgeError } from "../errors.ts";
 import { canonicalPattern } from "../policy/pattern.ts";
+import type { AuditFilter } from "../protocol/owner.ts";
 import { answerSchema, RULES, SITE_DEFAULTS } from "../protocol/rules.ts";
 import { screenInputSchema } from "../protocol/screen.ts";
 import { TOOL_SETS } from "../tools/table.ts";
@@ -49,6 +50,11 @@ function control({ backend: { driving }, device }: Asking): object {
   };
 }
 
+const withSite = (filter: AuditFilter): AuditFilter => ({
+  ...filter,
+  site: filter.site && canonicalPattern(filter.site),
+});
+
 const name = z.string().max(300);
 const login = { site: z.string().max(2000), username: z.string() };
 const loginUse = { auto: z.boolean().optional(), agents: z.array(name).max(200).optional() };
@@ -69,8 +75,14 @@ const note = z.string().max(2000).optional();
 /** The console's API, apart from signing in, the state and the picture. A watch-only device may only GET. */
 export const ROUTES: Record<string, Route> = {
   "GET /api/control": control,
-  "GET /api/audit": route(auditQuery, ({ backend }, filter) =>
-    backend.audit({ ...filter, site: filter.site && canonicalPattern(filter.site) }),
+  "GET /api/audit": route(auditQuery, ({ backend }, filter) => backend.audit(withSite(filter))),
+  "GET /api/audit/runs": route(auditQuery, ({ backend }, filter) => backend.lastRuns(withSite(filter))),
+  "GET /api/report": route(auditQuery, ({ backend }, { since }) => backend.owner.report({ since })),
+  "POST /api/report/read": route(z.object({ lastSeq: z.int().min(0), until: z.iso.datetime() }), ({ backend }, read) =>
+    backend.owner.markLooked(read),
+  ),
+  "POST /api/report/push": route(z.object({ on: z.boolean() }), ({ backend }, { on }) =>
+    backend.owner.setSetting("pushReportMinutes", on ? "15" : "0"),
   ),
   "POST /api/control": route(z.object({ agent: name.optional() }), async (asking, { agent }) => {
     await asking.backend.takeOver(asking.device.id, asking.device.name, agent);

@@ -6,7 +6,7 @@ import { builtFile } from "../product.ts";
 import type { ConsoleEntry } from "../protocol/owner.ts";
 import type { ConsoleBackend, ConsoleState, DeviceRow } from "./backend.ts";
 import { API_CLIENT, Devices, deviceName } from "./devices.ts";
-import { sendCachedFile } from "./file-download.ts";
+import { sendAllFiles, sendCachedFile } from "./file-download.ts";
 import { type Hello, SEAL_HEADER } from "./handshake.ts";
 import { openConsolePort } from "./port.ts";
 import { ROUTES } from "./routes.ts";
@@ -120,7 +120,7 @@ export class ConsoleServer {
     const { driving, settings } = this.backend;
     if (!driving) return;
     // A program that only watches the picture is there too. The page must keep polling, which a dead phone cannot.
-    if (driving.name === API_CLIENT && [...this.streams.values()].includes(driving.device))
+    if (driving.name.startsWith(API_CLIENT) && [...this.streams.values()].includes(driving.device))
       this.lastSeen.set(driving.device, Date.now());
     if (Date.now() - (this.lastSeen.get(driving.device) ?? 0) > settings.driverGoneSeconds * 1000)
       this.backend.driverGone();
@@ -158,9 +158,10 @@ export class ConsoleServer {
     response.setHeader(SEAL_HEADER, devices.seal(device.id));
     this.server?.trust(request.socket);
     this.lastSeen.set(device.id, Date.now());
-    const download = asked === "GET /api/files/download";
+    const download = asked === "GET /api/files/download" || asked === "GET /api/files/all";
     if ((request.method !== "GET" || download) && device.watchOnly)
       throw new BridgeError("forbidden", "This device may only watch.");
+    if (asked === "GET /api/files/all") return sendAllFiles(backend, response);
     if (download) return sendCachedFile(backend, searchParams.get("file") ?? "", response);
     if (asked === "GET /api/state")
       return sendJson(response, 200, await this.state(request, Number(searchParams.get("after"))));
@@ -223,6 +224,7 @@ export class ConsoleServer {
       driver,
       files: backend.files(),
       cursor: settings.cursor,
+      pushesReport: settings.pushReportMinutes > 0,
       watched: backend.target,
       lastSeq: backend.lastSeq,
       framesCaptured,

@@ -19,6 +19,7 @@ import { Zoom } from "./tabs/zoom.ts";
 import { addressOf } from "./view/render.ts";
 
 const SELECT_MS = 500;
+const KEY_GAP_MS = 70;
 const ANSWER_MS = 2000;
 
 const busy = () => new BridgeError("tab-busy", "The page does not answer just now.");
@@ -110,7 +111,7 @@ export class ConsoleScreen {
   private relayFrames(tab: Tab): void {
     let latest: Protocol.Page.ScreencastFrameEvent | undefined;
     const relay = () => {
-      if (!latest || tab !== this.shown) return;
+      if (!latest || tab !== this.shown || !zoom.known) return;
       const { deviceWidth, deviceHeight } = latest.metadata;
       this.size = { width: Math.round(deviceWidth / zoom.factor), height: Math.round(deviceHeight / zoom.factor) };
       this.send({ data: latest.data, ...this.size, tab: tab.id });
@@ -121,8 +122,8 @@ export class ConsoleScreen {
       if (tab !== this.shown || frame.data.length < 1500) return;
       latest = frame;
       tab.session.send("Page.screencastFrameAck", { sessionId: frame.sessionId }).catch(logUnexpected);
-      relay();
       zoom.check();
+      relay();
     });
   }
 
@@ -157,9 +158,12 @@ export class ConsoleScreen {
       case "drag":
         return drag(tab, input.path[0] as Point, input.path.slice(1));
       case "text":
-        return input.text.length <= 12
-          ? typeKeys(session, keysOf(input.text))
-          : session.send("Input.insertText", { text: input.text });
+        if (input.text.length > 12) return session.send("Input.insertText", { text: input.text });
+        for (const [at, key] of keysOf(input.text).entries()) {
+          if (at) await this.letFocusMove(tab);
+          await typeKeys(session, [key]);
+        }
+        return;
       case "key":
         return press(session, parseChord(input.key));
       case "scroll":
@@ -177,6 +181,12 @@ export class ConsoleScreen {
         return entry && session.send("Page.navigateToHistoryEntry", { entryId: entry.id });
       }
     }
+  }
+
+  /** A row of boxes for a code moves the focus on only after each key, often by a timer. */
+  private async letFocusMove(tab: Tab): Promise<void> {
+    const expression = `new Promise((resolve) => setTimeout(resolve, ${KEY_GAP_MS}))`;
+    await within(SELECT_MS, tab.session.send("Runtime.evaluate", { expression, awaitPromise: true }).catch(ignore));
   }
 
   async focus(target: Watched): Promise<Focus> {

@@ -19,6 +19,8 @@ function canonicalRange(text: string): string {
   return `${family.networkAddressFromCIDR(text)}/${ipaddr.parseCIDR(text)[1]}`;
 }
 
+const EVERYWHERE = /^((any|all|every)( sites?)?|\*)$/i;
+
 /** A pattern as people type it, in the one form that is stored: `host`, `*.host`, either with `:port`, or a range. */
 export function canonicalPattern(typed: string): string {
   const text = unwrapPasted(typed);
@@ -27,6 +29,7 @@ export function canonicalPattern(typed: string): string {
       `"${oneLine(typed, 80)}" ${fact}.`,
       "Give a site such as example.com, *.example.com, nas:5000 or 10.0.0.0/8.",
     );
+  if (EVERYWHERE.test(text)) throw refuse("is not a site");
   if (ipaddr.isValidCIDR(text)) return canonicalRange(text);
   if (/^[\d.]+\/\d+$/.test(text)) throw refuse("is not a valid address range");
   const rest = text.replace(/^([a-z*][a-z0-9+.-]*:)?\/\//i, "");
@@ -39,3 +42,7 @@ export function canonicalPattern(typed: string): string {
   if (isPublicSuffix(host)) throw refuse("is a public suffix, which would cover unrelated sites");
   return `${wildcard ? "*." : ""}${host}${/:\d+$/.test(authority) ? `:${port}` : ""}`;
 }
+
+/** The sites that an agent is kept to, as people type them. `any` gives none, which is no limit. */
+export const sitesFrom = (typed: string[]): string[] =>
+  EVERYWHERE.test(unwrapPasted(typed.join(" "))) ? [] : [...new Set(typed.map(canonicalPattern))];

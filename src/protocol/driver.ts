@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../error-codes.ts";
+import type { AuditEntry } from "./audit-entry.ts";
 import type { LoginRequest, LoginValues, LoginVerdict, Missing, OfferedLogin, Revealed } from "./logins.ts";
 import type { StepFacts, StepManner } from "./program.ts";
 import type { Question, Verdict } from "./questions.ts";
@@ -86,6 +87,9 @@ export interface Report {
   page: string[];
   /** Where the tab is now, for the audit. */
   url?: string;
+  /** Where the tab was when it got the call's input, and the row or card that the target was in. */
+  actedAt?: string;
+  record?: string;
   nextRef: number;
   /** What the call did, such as `Click · Pay`. It holds a control's name, and never typed text. */
   action?: string;
@@ -231,14 +235,14 @@ export interface BridgeMethods {
   ready(fault?: string): void;
   /** `byOwner` where it was ended on purpose in Chrome, and was not cut, as by sleep. */
   disconnected(byOwner: boolean): void;
-  /** Resolves once the line is written. */
+  /** Resolves to the line's number, once it is written. */
   record(
     agent: string,
-    event: "page" | "write" | "refusal" | "takeover",
+    event: "page" | "write" | "answer" | "refusal" | "takeover",
     url: string,
     detail?: string,
-    sourceId?: string,
-  ): void;
+    more?: Pick<AuditEntry, "sourceId" | "by" | "action" | "record" | "from" | "of" | "outcome">,
+  ): number;
   ask(agent: string, id: string, question: Question): Promise<Verdict>;
   /** An agent's tab is about to contact this origin, perhaps for the first time. */
   meet(origin: string, cookies: Cookies): void;

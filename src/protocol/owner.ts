@@ -6,25 +6,21 @@ import type { RememberedAnswer, Rule, SiteRules } from "./rules.ts";
 
 // What the owner is shown, by the CLI and by the console.
 
-export interface AuditEntry {
-  seq: number;
-  time: string;
-  event: string;
-  /** Marks what the owner did, also where it concerns an agent. */
-  by?: "owner";
+export type { AuditEntry } from "./audit-entry.ts";
+
+/** What one agent, or the owner, did at a stretch. */
+export interface RunTotals {
   agent?: string;
-  tool?: string;
-  /** What the call did, such as `Click · Pay`. It never holds typed text. */
-  action?: string;
-  sourceId?: string;
-  outcome?: string;
-  url?: string;
-  detail?: string;
-  hash: string;
+  since: string;
+  until: string;
+  steps: number;
+  writes: number;
 }
 
 export interface AuditFilter {
   agent?: string;
+  /** Only what the owner did. */
+  by?: "owner";
   site?: string;
   since?: string;
   until?: string;
@@ -113,6 +109,8 @@ export interface FileRow {
   mime: string;
   bytes: number;
   time: string;
+  /** The host of the page that it came from. */
+  site?: string;
 }
 
 export interface Status {

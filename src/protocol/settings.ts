@@ -30,6 +30,12 @@ export const settingsSchema = z.strictObject({
   confirmSeconds: span(120).describe("How long a question waits for the owner before it ends unanswered"),
   notifyCommand: z.string().default("").describe("A shell command run on each handoff and question"),
   notifyByDialog: flag(false).describe("On a Mac, notify with a dialog, which macOS cannot hide as it can a banner"),
+  pushReportMinutes: z
+    .number()
+    .min(0)
+    .max(10_000)
+    .default(0)
+    .describe("Push the report's headline to your phone once agents have been quiet this long; 0 never does"),
   cursor: flag(true).describe("Show the agent's cursor in the real tab"),
   driverGoneSeconds: span(120).describe("How long a driver may be away from the console before control goes back"),
   trace: flag(false).describe("Write the names and timings of protocol messages to `trace.log`, for a bug report"),

@@ -98,11 +98,17 @@ export class Batch {
     }
     const act = async () => {
       parseCall(step.tool, step.args, grantOf(store, agent).tools, agent);
+      browserCalls.beginStep(running, { number: index + 1, opens: "url" in step.args });
       const shows = reads(step) || index === steps.length - 1;
       return browserCalls.act(running, step, { ...this.place, step: true, render: shows ? undefined : "none" });
     };
     const report = await act().catch(refused);
-    audit.ended(running, step.tool, { outcome: report.outcome, code: report.error?.code }, report);
+    audit.ended(
+      { ...running, args: step.args },
+      step.tool,
+      { outcome: report.outcome, code: report.error?.code },
+      report,
+    );
     return report;
   }
 

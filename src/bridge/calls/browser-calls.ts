@@ -8,6 +8,7 @@ import type { ToolCall } from "../../tools/table.ts";
 import { webAddress } from "../../tools/web-address.ts";
 import type { Carrying } from "../carrying/carrying.ts";
 import type { DriverSupervisor } from "../driver/supervisor.ts";
+import type { BatchStep } from "../files/inbox.ts";
 import type { Uploads } from "../files/uploads.ts";
 import { type Answer, type Caller, type ComposeParts, compose, type Running } from "./compose.ts";
 import { withFirstPage } from "./first-page.ts";
@@ -80,7 +81,12 @@ export class BrowserCalls {
     return report;
   }
 
+  beginStep({ sourceId }: Running, step: BatchStep): void {
+    this.parts.inbox.steps.set(sourceId, step);
+  }
+
   endBatch(sourceId: string): void {
+    this.parts.inbox.steps.delete(sourceId);
     this.parts.supervisor.tell((driver) => driver.endBatch(sourceId));
   }
 

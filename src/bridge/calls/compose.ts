@@ -84,7 +84,7 @@ export function compose(
   const files: FileInfo[] = [];
   const images: ToolResult["content"] = [];
   let lost = 0;
-  for (const { artifact, shown, note, owner, page: words, failed } of taken) {
+  for (const { artifact, shown, note, owner, page: words, failed, step, sourceId: cause } of taken) {
     if (owner !== undefined) notes.push(ownersWords(owner));
     if (words) page.push(words);
     if (note && !artifact) notes.push(note);
@@ -100,7 +100,9 @@ export function compose(
     if (shown) images.push({ type: "image", data: fs.readFileSync(artifact.path, "base64"), mimeType: info.mime });
     files.push({ ...info, page: hide(info.page ?? ""), ...(shown && { contentIndex: images.length }) });
     notes.push(`file ${info.file} (${size(info.bytes)})${note ? `. ${note}.` : ""}`);
-    if (info.file.startsWith("download")) page.push(`Downloaded: ${defuse(JSON.stringify(info.name))}, ${info.mime}`);
+    const origin = step && cause === sourceId ? ` (step ${step.number}, ${info.file})` : "";
+    if (info.file.startsWith("download"))
+      page.push(`Downloaded: ${defuse(JSON.stringify(info.name))}, ${info.mime}${origin}`);
   }
   if (left) notes.push(`${left} more file(s) have arrived. Get them with mcp_status.`);
   const pending = inbox.pending(agent, isElsewhere);

@@ -26,8 +26,9 @@ export function driverRequests({ store, inbox, approvals, carrying, signIns, han
   return {
     record: (...line) => {
       const [agent, event, url] = line;
-      records.write(...line);
+      const seq = records.write(...line);
       if (event === "takeover") carrying.visit(agent, url, true);
+      return seq;
     },
     meet: (origin, cookies) => carrying.meet(origin, cookies),
     visit: (...page) => carrying.visit(...page),

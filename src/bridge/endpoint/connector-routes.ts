@@ -87,6 +87,9 @@ export async function serveConnector(
     case "call":
       sessions.touch(agent, request.session);
       if (request.after && !journal.has(agent, request.after)) await journal.arrival(agent, request.after);
+      // A wait whose caller has gone would take the owner's note with it.
+      if (request.tool === "mcp_status")
+        response.once("close", () => response.writableEnded || dispatcher.cancel(agent, request.sourceId));
       return { result: await dispatcher.call({ ...request, agent, session: request.session ?? "" }) };
     case "outcome":
       return { result: journal.fate(agent, request.sourceId, request.lease) };

@@ -8,6 +8,12 @@ import { size } from "../../text.ts";
 import { remove } from "../../vault/private-files.ts";
 import type { Store } from "../state/store.ts";
 
+/** The step of a batch in which a file began to arrive, and whether that step opened an address. */
+export interface BatchStep {
+  number: number;
+  opens: boolean;
+}
+
 /** Something that an agent's next result brings. */
 export interface Item {
   agent: string;
@@ -22,6 +28,7 @@ export interface Item {
   /** For a file: the call that asked for it, and whether Chrome would have displayed it. */
   sourceId?: string;
   inline?: boolean;
+  step?: BatchStep;
   /** The kind of file that could not be captured. */
   failed?: Transfer["kind"];
   /** Called once it has been delivered, or its agent has gone. */
@@ -38,7 +45,9 @@ const FULL =
 /** Files that are on their way, and whatever has arrived since an agent's last result. */
 export class Inbox extends Emitter<{ full: [agent: string, reason: string]; text: [agent: string, text: string] }> {
   readonly changes = new Changes();
-  private readonly moving = new Map<string, Transfer & { bytes: number }>();
+  /** The step that each running batch is at. */
+  readonly steps = new Map<string, BatchStep>();
+  private readonly moving = new Map<string, Transfer & { bytes: number; step?: BatchStep }>();
   private items: Item[] = [];
   /** How many only copies the cache held when it last refused a download. */
   private fullAt?: number;
@@ -68,7 +77,7 @@ export class Inbox extends Emitter<{ full: [agent: string, reason: string]; text
   }
 
   began(transfer: Transfer): void {
-    this.moving.set(transfer.id, { ...transfer, bytes: 0 });
+    this.moving.set(transfer.id, { ...transfer, bytes: 0, step: this.steps.get(transfer.sourceId) });
   }
 
   moved(id: string, bytes: number): void {
@@ -97,6 +106,7 @@ export class Inbox extends Emitter<{ full: [agent: string, reason: string]; text
         shown,
         sourceId,
         inline: transfer.inline,
+        step: transfer.step,
         note: end.remark,
         artifact: await this.cache.admit(path.join(this.staging, id), { ...transfer, onlyCopy }),
       };
@@ -148,8 +158,8 @@ export class Inbox extends Emitter<{ full: [agent: string, reason: string]; text
     return failure?.note;
   }
 
-  latestDownload(sourceId: string): Item | undefined {
-    return this.items.findLast((item) => item.sourceId === sourceId && item.artifact?.info.file.startsWith("download"));
+  downloadsOf(sourceId: string): Item[] {
+    return this.items.filter((item) => item.sourceId === sourceId && item.artifact?.info.file.startsWith("download"));
   }
 
   forget(agent: string): void {

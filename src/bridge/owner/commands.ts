@@ -1,11 +1,13 @@
+import type { ArtifactCache } from "../../artifacts/cache.ts";
 import { describeBrowser } from "../../browser/describe.ts";
 import type { ConsoleServer } from "../../console/server.ts";
 import { BridgeError, misuse } from "../../errors.ts";
 import { rowOf, sameTunnel, type TunnelSettings } from "../../pair/tunnel-settings.ts";
 import type { Tunnels } from "../../pair/tunnels.ts";
 import type { CommandTrial, LoginChange, LoginRow, NewLogin } from "../../protocol/logins.ts";
-import type { AgentLimits, Approval, ConsoleEntry, RuleChange, Status } from "../../protocol/owner.ts";
+import type { AgentLimits, Approval, ConsoleEntry, FileRow, RuleChange, Status } from "../../protocol/owner.ts";
 import type { NewPhone, PhoneInvitation } from "../../protocol/phone.ts";
+import type { OwnerReport, ReportRequest } from "../../protocol/report.ts";
 import type { RememberedAnswer, Rule, SiteRules } from "../../protocol/rules.ts";
 import { oneLine } from "../../text.ts";
 import { TOOL_SETS, type ToolSet } from "../../tools/table.ts";
@@ -15,9 +17,11 @@ import type { DriverSupervisor } from "../driver/supervisor.ts";
 import { installExtension } from "../extension/install.ts";
 import type { ExtensionServer } from "../extension/server.ts";
 import type { Inbox } from "../files/inbox.ts";
+import { makeReport, markLooked } from "../report/report.ts";
 import type { Grant } from "../state/root.ts";
 import type { Store } from "../state/store.ts";
 import type { Approvals } from "./approvals.ts";
+import { fileRows, saveFiles, storedCache } from "./cached-files.ts";
 import { changeGrant, draftGrant, type GrantRequest, knownGrant, limitGrant, movePort, revokeGrant } from "./grants.ts";
 import { keepVariables, tryCommands } from "./logins/login-commands.ts";
 import { rowOf as loginRow, warningsOn } from "./logins/login-status.ts";
@@ -34,6 +38,7 @@ import { forgetAnswer, rememberAnswer, saveDefault, saveRule, sitesView } from "
 export interface RunningBridge {
   supervisor: DriverSupervisor;
   approvals: Approvals;
+  cache: ArtifactCache;
   carrying: Carrying;
   inbox: Inbox;
   notifier: Notifier;
@@ -99,6 +104,22 @@ export class OwnerCommands {
     const { cause } = this.store.backlog;
     const fact = `${cause}, so the latest restrictions are in force but not stored. A restart would undo them.`;
     return cause ? [`${fact} They are stored as soon as there is room.`] : [];
+  }
+
+  report(request: ReportRequest): OwnerReport {
+    return makeReport(this.store, this.approvals(), request);
+  }
+
+  markLooked(report: Pick<OwnerReport, "lastSeq" | "until">): void {
+    markLooked(this.store, report);
+  }
+
+  files(): FileRow[] {
+    return fileRows(this.bridge?.cache ?? storedCache(this.store));
+  }
+
+  saveFiles(folder: string): Promise<Array<FileRow & { path: string }>> {
+    return saveFiles(this.bridge?.cache ?? storedCache(this.store), folder);
   }
 
   draftGrant(request: GrantRequest): { grant: Grant; bridgeId: string; port: number } {

@@ -4,11 +4,12 @@ import { BridgeError } from "../../errors.ts";
 import type { Changes } from "../../events.ts";
 import { ownPause } from "../../policy/pause.ts";
 import type { DriverMethods } from "../../protocol/driver.ts";
-import type { AuditEntry, AuditFilter, FileRow } from "../../protocol/owner.ts";
+import type { AuditEntry, AuditFilter, FileRow, RunTotals } from "../../protocol/owner.ts";
 import type { Remote } from "../../protocol/rpc.ts";
 import type { Focus, FrozenPicture, ScreenFrame, ScreenInput, Watched } from "../../protocol/screen.ts";
 import type { Settings } from "../../protocol/settings.ts";
 import type { DriverSupervisor } from "../driver/supervisor.ts";
+import { lastRuns } from "../report/runs.ts";
 import type { Store } from "../state/store.ts";
 import type { Annotations } from "./annotations.ts";
 import type { OwnerCommands } from "./commands.ts";
@@ -60,6 +61,10 @@ export class BridgeConsoleBackend implements ConsoleBackend {
     return this.parts.store.audit.read(filter);
   }
 
+  lastRuns(filter: AuditFilter): RunTotals[] {
+    return lastRuns(this.audit({ ...filter, limit: Number.POSITIVE_INFINITY }));
+  }
+
   record(detail: string): void {
     this.parts.store.recordRestriction({ event: "console", by: "owner", detail });
   }
@@ -69,9 +74,7 @@ export class BridgeConsoleBackend implements ConsoleBackend {
   }
 
   files(): FileRow[] {
-    return this.parts.cache
-      .list()
-      .map(({ agent, time, info: { file, name, mime, bytes } }) => ({ agent, time, file, name, mime, bytes }));
+    return this.owner.files();
   }
 
   findFile(file: string): { path: string; name: string; sent(): void } | undefined {
@@ -81,7 +84,11 @@ export class BridgeConsoleBackend implements ConsoleBackend {
   }
 
   dropFile(file: string): void {
+    const row = this.files().find((one) => one.file === file);
+    if (!row) return;
+    const { agent, name } = row;
     this.parts.cache.drop(({ info }) => info.file === file);
+    this.parts.store.recordRestriction({ event: "file", by: "owner", agent, detail: `deleted, ${name}` });
     this.news.notify();
   }
 
@@ -132,7 +139,8 @@ export class BridgeConsoleBackend implements ConsoleBackend {
     const shown = tabs.find(({ id }) => "tab" in this.latest && id === this.latest.tab)?.agent;
     const agent = rows.find((row) => row.name === (wanted ?? shown ?? row.name))?.name;
     if (!agent) throw new BridgeError("no-agent", "There is no such agent to take over from.");
-    this.driverGone();
+    // The agent that was being driven stays paused, since the owner may be halfway through something there.
+    this.endDrive();
     this.record(`${name} took over from ${agent}`);
     store.recordRestriction({ event: "takeover", by: "owner", agent });
     const wasPaused = !pauseAgent(store, agent, "desktop", "the owner is driving from the console");

@@ -1,5 +1,5 @@
 import { BridgeError, misuse } from "../../errors.ts";
-import { canonicalPattern } from "../../policy/pattern.ts";
+import { sitesFrom } from "../../policy/pattern.ts";
 import { randomSecret } from "../../protocol/identity.ts";
 import type { AgentLimits } from "../../protocol/owner.ts";
 import { checkName } from "../../protocol/record.ts";
@@ -77,7 +77,7 @@ function permitsMore(after: Grant, before: Grant): boolean {
 export async function limitGrant(store: Store, agent: string, limits: AgentLimits): Promise<void> {
   const before = knownGrant(store, agent);
   const { readOnly, expires, tools } = limits;
-  const sites = limits.sites && [...new Set(limits.sites.map(canonicalPattern))];
+  const sites = limits.sites && sitesFrom(limits.sites);
   if (expires !== undefined && store.stateOf(before) === "expired")
     throw misuse(`The grant of ${agent} has expired, and its credential with it.`, "Pair it again, with --expires.");
   if (expires && Date.parse(expires) <= Date.now())

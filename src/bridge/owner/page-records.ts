@@ -11,14 +11,15 @@ export class PageRecords {
 
   constructor(private readonly store: Store) {}
 
-  write(...[agent, event, address, detail, sourceId]: Parameters<BridgeMethods["record"]>): void {
+  write(...[agent, event, address, detail, more]: Parameters<BridgeMethods["record"]>): number {
     const { audit, pauses } = this.store;
     // Where the owner goes during a pause is recorded by site alone.
     const url = pauseOf(pauses, agent) && URL.canParse(address) ? new URL(address).origin : address;
     const count = event === "refusal" ? this.count(`${agent} ${detail}`) : 0;
-    if (count < REFUSALS_A_MINUTE) audit.write({ agent, event, url, detail, sourceId });
+    if (count < REFUSALS_A_MINUTE) audit.write({ agent, event, url, detail, ...more });
     else if (count === REFUSALS_A_MINUTE)
       audit.write({ agent, event, url, detail: `${detail}; more of these are left out for the rest of the minute` });
+    return audit.lastSeq;
   }
 
   private count(kind: string): number {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import path from "node:path";
 import { hostMatch, placeOf } from "../../policy/match.ts";
 import { siteUrl } from "../../policy/sites.ts";
+import { actorOf, eventOf, tell } from "../../protocol/audit-text.ts";
 import type { AuditEntry, AuditFilter } from "../../protocol/owner.ts";
 import { LineLog } from "../../vault/line-log.ts";
 
@@ -38,9 +39,15 @@ export function checkChain(
   return { lines, last };
 }
 
+/** A word that reads as a host finds that host and those under it: `app.example` is not in `myapp.example`. */
+function patternFor(word: string): RegExp {
+  const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp(/^[\w-]+(\.[\w-]+)+(:\d+)?$/.test(word) ? `(?<![\\w-])${literal}(?!\\.?[\\w-])` : literal, "i");
+}
+
 /** The test of an entry against a filter. */
-export function matcher({ agent, site, until, before, words = "", events, without }: AuditFilter) {
-  const sought = words.toLowerCase().split(/\s+/).filter(Boolean);
+export function matcher({ agent, by, site, until, before, words = "", events, without }: AuditFilter) {
+  const sought = words.split(/\s+/).filter(Boolean).map(patternFor);
   const verdicts = new Map<string, boolean>();
   const onSite = (url = "") => {
     const origin = url.split("/", 3).join("/");
@@ -50,16 +57,19 @@ export function matcher({ agent, site, until, before, words = "", events, withou
     }
     return verdicts.get(origin);
   };
-  const holdsWords = ({ event, tool, action, outcome, url, detail }: AuditEntry) => {
-    const text = [event, tool, action, outcome, url, detail].join(" ").toLowerCase();
-    return sought.every((word) => text.includes(word));
+  const holdsWords = (entry: AuditEntry) => {
+    const { agent, tool, action, outcome, url, from, detail } = entry;
+    const { what, badge } = tell(entry);
+    const text = [eventOf(entry), agent, tool, action, outcome, url, from, detail, what, badge].join(" ");
+    return sought.every((word) => word.test(text));
   };
   return (entry: AuditEntry): boolean =>
     (before === undefined || entry.seq < before) &&
     (!agent || entry.agent === agent) &&
+    (!by || !actorOf(entry)) &&
     (!until || entry.time <= until) &&
-    (!events || events.includes(entry.event)) &&
-    !without?.includes(entry.event) &&
-    (!site || onSite(entry.url) === true) &&
+    (!events || events.includes(eventOf(entry))) &&
+    !without?.includes(eventOf(entry)) &&
+    (!site || onSite(entry.url) === true || onSite(entry.from) === true) &&
     (!sought.length || holdsWords(entry));
 }

@@ -2,7 +2,7 @@ import type { AuditEntry } from "../../protocol/owner.ts";
 import { parseLine } from "./audit-lines.ts";
 
 /** The bulk of the log, which goes when its file is rotated away. */
-const PASSING = new Set(["call", "result", "refusal", "page", "import"]);
+const PASSING = new Set(["call", "result", "refusal", "failure", "page", "import"]);
 /** How many lines of one kind an agent keeps of each hour, however full the archive is. */
 const SURE_OF_AN_HOUR = 200;
 

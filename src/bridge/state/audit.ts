@@ -1,7 +1,7 @@
 import path from "node:path";
 import { z } from "zod";
 import type { AuditEntry, AuditFilter } from "../../protocol/owner.ts";
-import { maskKnown } from "../../redact/mask.ts";
+import { maskCards, maskKnown } from "../../redact/mask.ts";
 import { maskUrls } from "../../redact/urls.ts";
 import { oneLine } from "../../text.ts";
 import { LineLog } from "../../vault/line-log.ts";
@@ -112,7 +112,7 @@ export class Audit {
     this.log.close();
   }
 
-  private append({ url, detail, action, ...rest }: AuditLine, time: string): void {
+  private append({ url, detail, action, record, from, ...rest }: AuditLine, time: string): void {
     const ends = this.open();
     const tidy = (text?: string) => text && oneLine(maskKnown(text, this.secrets()), 2100);
     if (this.log.full) this.rotate(ends);
@@ -121,6 +121,8 @@ export class Audit {
       time,
       ...rest,
       action: tidy(action),
+      record: tidy(record && maskCards(maskUrls(record))),
+      from: tidy(from && placeOnly(from)),
       url: tidy(url && placeOnly(url)),
       detail: tidy(detail),
     });

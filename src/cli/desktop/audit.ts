@@ -2,6 +2,7 @@ import { Audit } from "../../bridge/state/audit.ts";
 import { Root } from "../../bridge/state/root.ts";
 import { BridgeError } from "../../errors.ts";
 import { canonicalPattern } from "../../policy/pattern.ts";
+import { eventOf } from "../../protocol/audit-text.ts";
 import type { AuditEntry } from "../../protocol/owner.ts";
 import { oneLine } from "../../text.ts";
 import { sleep } from "../../waiting.ts";
@@ -17,12 +18,10 @@ type Options = Partial<Record<"agent" | "site" | "since" | "until" | "limit" | "
 
 const FOLLOW_MS = 400;
 
-/** What the owner does to an agent, as against what an agent does. */
-const OWNERS = new Set(["pairing", "revoked", "tools", "limits", "takeover", "annotation"]);
-
-function lineOf({ time, agent, event, tool, action, outcome, url, detail }: AuditEntry): string {
-  const who = agent && OWNERS.has(event) ? `owner ${event} for ${agent}` : `${agent ?? "owner"} ${event}`;
-  return oneLine([time, who, tool, action, outcome, url, detail].filter(Boolean).join(" "));
+function lineOf(entry: AuditEntry): string {
+  const { time, by, agent, tool, action, record, outcome, url, detail } = entry;
+  const who = agent && by ? `owner ${eventOf(entry)} for ${agent}` : `${agent ?? "owner"} ${eventOf(entry)}`;
+  return oneLine([time, who, tool, action, record && `in "${record}"`, outcome, url, detail].filter(Boolean).join(" "));
 }
 
 export async function audit({ options }: Invocation<Options>): Promise<void> {

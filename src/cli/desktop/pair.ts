@@ -6,7 +6,7 @@ import { misuse } from "../../errors.ts";
 import { askSocketDirectory, sendRecord } from "../../pair/ssh.ts";
 import { findFarEnd, tryTunnel } from "../../pair/trial.ts";
 import { checkHost, rowOf, sameTunnel, type TunnelSettings } from "../../pair/tunnel-settings.ts";
-import { canonicalPattern } from "../../policy/pattern.ts";
+import { sitesFrom } from "../../policy/pattern.ts";
 import type { Status } from "../../protocol/owner.ts";
 import { checkName, formatRecord, loopbackEndpoint } from "../../protocol/record.ts";
 import { shellWord } from "../../text.ts";
@@ -42,7 +42,7 @@ type Options = Partial<
 function requestOf({ name = "default", rotate, expires, readOnly, site, tools }: Options): GrantRequest {
   const limits = {
     ...(readOnly !== undefined && { readOnly }),
-    ...(site && { sites: site.join() === "any" ? [] : site.map(canonicalPattern) }),
+    ...(site && { sites: sitesFrom(site) }),
     ...(tools !== undefined && { tools: toolSets(tools) }),
   };
   return { name, rotate, limits, expires: expires === undefined ? undefined : expiryAfter(expires) };

@@ -1,11 +1,12 @@
 import fs from "node:fs";
-import { Imports } from "../../connector/imports.ts";
+import { type Import, Imports } from "../../connector/imports.ts";
 import { checkSourceId, RECEIPTS_KEPT, Receipts } from "../../connector/receipts.ts";
 import { BridgeError, codeOf, messageOf, misuse } from "../../errors.ts";
 import { textOf } from "../../protocol/result.ts";
 import { size } from "../../text.ts";
 import { parseCall } from "../../tools/arguments.ts";
 import type { Arguments } from "../../tools/table.ts";
+import { copyInto } from "../../vault/copies.ts";
 import { absolute } from "../../vault/places.ts";
 import type { Invocation, Run } from "../spec.ts";
 import { list, printJson, readStdin, say } from "../terminal.ts";
@@ -36,12 +37,23 @@ export async function importFile({ args: [name], options }: Invocation<{ to?: st
       `${isTTY ? "\r\u001b[K" : ""}Copied ${size(bytes)} of ${size(total)} (${Math.floor((bytes / total) * 100)}%)${isTTY && bytes < total ? "" : "\n"}`,
     );
   };
-  const work = async () =>
-    connector.import(parseCall("mcp_import", given, ["core"]).args as Arguments<"mcp_import">, progress);
-  const done = await work().catch((error) =>
+  const taken = new Set<string>();
+  const work = async () => {
+    const args = parseCall("mcp_import", given, ["core"]).args as Arguments<"mcp_import">;
+    const named = args.file !== undefined || args.contentIndex !== undefined;
+    const all = named ? [] : (new Receipts(instanceOf(options)).find(checkSourceId(args.sourceId))?.files ?? []);
+    const imports: Import[] = [];
+    for (const one of all.length > 1 ? all.map(({ file }) => ({ ...args, file })) : [args])
+      imports.push(await connector.import(one, progress));
+    return imports;
+  };
+  const imports = await work().catch((error) =>
     Promise.reject(new BridgeError("failed", `error ${codeOf(error) ?? "failed"}: ${messageOf(error)}`)),
   );
-  printJson({ ...done, copy: options.to && (await connector.imports.copyInto(absolute(options.to), done)) });
+  const rows = [];
+  for (const done of imports)
+    rows.push({ ...done, copy: options.to && (await copyInto(absolute(options.to), done, taken)) });
+  printJson(rows.length > 1 ? rows : rows[0]);
 }
 
 export async function listReceipts({ args: [name], options }: Invocation<{ limit?: string }>): Promise<void> {

@@ -35,7 +35,7 @@ export class CallContext {
   private readonly turn: Promise<void>;
   readonly outcome = new CallOutcome();
   /** What a batch or routine needs to know, beside the text. */
-  readonly facts: Pick<Report, "action" | "halted" | "wantsOwner" | "targets" | "program"> = {};
+  readonly facts: Pick<Report, "action" | "record" | "actedAt" | "halted" | "wantsOwner" | "targets" | "program"> = {};
   /** The elements that its targets stood for. */
   readonly resolved: Target[] = [];
   private readonly cancellation = deferred<true>();
@@ -129,7 +129,7 @@ export class CallContext {
     const reacted = () => navigation.pending || downloads.active;
     const [wasReacting, wasCrashed, stop, over] = [reacted(), navigation.crashed, deferred(), new AbortController()];
     const sent = outcome.begin();
-    noteAction(tab, this.step, this.request, this.facts.action);
+    noteAction(tab, this.step, this.request, this.facts);
     const confirmed = tab.activity.input((async () => input(over.signal))());
     const unwatch = tab.watch(() => {
       if (navigation.crashed && !wasCrashed)

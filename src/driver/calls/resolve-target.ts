@@ -22,7 +22,7 @@ export interface Target {
 interface Resolving extends Waiter {
   readonly page: string[];
   readonly resolved: Target[];
-  readonly facts: Pick<Report, "targets">;
+  readonly facts: Pick<Report, "targets" | "record">;
 }
 
 function purposeOf(tool: string): Purpose {
@@ -125,6 +125,8 @@ async function vouch(call: Resolving, typed: string, { doc, id }: Target, isRef:
   const { name, secret } = await call.ask(doc.call("vouch", id, acts ? doc.toldAt.get(id) : undefined));
   call.facts.targets ??= { names: {}, secret: [] };
   if (isRef && name) call.facts.targets.names[typed] = name;
+  const [row] = [name ?? "", typed].flatMap((one) => Object(parseTarget(one)).within ?? []);
+  call.facts.record ??= row;
   if (secret) call.facts.targets.secret.push(typed);
 }
 

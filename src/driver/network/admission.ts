@@ -10,6 +10,8 @@ import { LATE, within } from "../../waiting.ts";
 import type { Tab } from "../tabs/tab.ts";
 import { ASK_MS } from "../wait/durations.ts";
 import { meet } from "./first-contact.ts";
+import type { Action } from "./request.ts";
+import { deedOf } from "./write-record.ts";
 
 /** The decision about a request as things stand now. */
 export function decideIn(tab: Tab, request: RequestFacts): Decision {
@@ -32,8 +34,8 @@ async function lookUp({ context: { hosts, state } }: Tab, address: string): Prom
 }
 
 /** Records a refusal in the audit, and returns it for the agent. */
-export async function recordRefusal(tab: Tab, url: string, error: BridgeError): Promise<BridgeError> {
-  await tab.context.bridge.record(tab.agent, "refusal", maskUrls(url), error.code);
+export async function recordRefusal(tab: Tab, url: string, error: BridgeError, by?: Action): Promise<BridgeError> {
+  await tab.context.bridge.record(tab.agent, "refusal", maskUrls(url), error.code, deedOf(tab, by));
   return error;
 }
 

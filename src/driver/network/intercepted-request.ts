@@ -19,6 +19,7 @@ import { type Paused, type PausedRequest, RETURN_MS } from "./paused-request.ts"
 import type { Cause, Request } from "./request.ts";
 import { fieldsOf } from "./request-fields.ts";
 import { bodyOf, headerOf } from "./request-parts.ts";
+import { deedOf, recordWrite } from "./write-record.ts";
 import { Abandoned, describeWrite, unsentError } from "./write-story.ts";
 
 /** The page's own report of a request comes by another way than its pause, and may be a little later. */
@@ -92,7 +93,7 @@ export class InterceptedRequest {
       const error = refusalOf(decision);
       const routine = facts.write?.background && decision.why !== "site";
       const isNews = !routine || tab.notes.isFirst(`dropped ${JSON.stringify(like)}`);
-      if (isNews) await recordRefusal(tab, url, error);
+      if (isNews) await recordRefusal(tab, url, error, this.cause.action);
       throw error;
     }
     if (decision.action !== "ask" || !facts.write) return void (await this.send());
@@ -117,7 +118,7 @@ export class InterceptedRequest {
     const { tab, event } = this;
     const error = new Abandoned(`The owner has been asked about one like it already, so ${this.what} was not sent.`);
     if (!background || tab.notes.isFirst(`repeated ${JSON.stringify(like)}`))
-      await recordRefusal(tab, event.request.url, error);
+      await recordRefusal(tab, event.request.url, error, this.cause.action);
     throw error;
   }
 
@@ -210,12 +211,12 @@ export class InterceptedRequest {
     if (answer !== "approved") {
       const error = unsentError(answer, this.what);
       if (answer === "paused" && cause.action) tab.held.droppedByPause = { at: performance.now(), error };
-      throw answer === "crowded" ? await recordRefusal(tab, request.url, error) : error;
+      throw answer === "crowded" ? await recordRefusal(tab, request.url, error, this.cause.action) : error;
     }
     tab.traffic.setHeld(networkId, false);
     if (await this.send(true)) return tab.notes.count(`The owner approved ${this.what}, and it was sent.`);
     const givenUp = new Abandoned(`The owner approved ${this.what}, but the page had given it up, so it was not sent.`);
-    throw await recordRefusal(tab, request.url, givenUp);
+    throw await recordRefusal(tab, request.url, givenUp, this.cause.action);
   }
 
   private question(like: Likeness, rule: "confirm" | "read-only"): RequestQuestion {
@@ -239,10 +240,10 @@ export class InterceptedRequest {
   private async send(approved = false): Promise<boolean> {
     const { tab, event, session, facts, cause } = this;
     const { bridge } = tab.context;
-    const { method, url } = event.request;
-    if (this.isPage) await bridge.record(tab.agent, "page", maskUrls(url));
+    const { url } = event.request;
+    if (this.isPage) await bridge.record(tab.agent, "page", maskUrls(url), undefined, deedOf(tab));
     if (facts.write && (cause.action || approved) && facts.kind !== "beacon")
-      await bridge.record(tab.agent, "write", maskUrls(url), method, cause.action?.sourceId);
+      await recordWrite(tab, session, event, cause.action);
     const personal = tab.takeover.active && this.isPage;
     if (event.resourceType === "Document" && mayVisit(tab.judge(url))) await bridge.visit(tab.agent, url, personal);
     const interceptResponse = mayBeDownload(event);

@@ -39,6 +39,9 @@ export class Step {
 export interface Action {
   /** Such as `Click · Pay`. */
   words: string;
+  /** The row or card that the control was in, and the page. */
+  record?: string;
+  from: string;
   sourceId: string;
   /** It only entered text. */
   typing: boolean;

@@ -7,6 +7,8 @@ const CHECK_MS = 300;
 /** A tab's zoom. Chrome announces no change of it, but each change draws a frame, after which it is worth asking. */
 export class Zoom {
   factor = 1;
+  /** False from the first frame after a rest until Chrome has answered, or has had its time to. */
+  known = false;
   private inDoubt = false;
   private checking = false;
 
@@ -18,14 +20,21 @@ export class Zoom {
   async check(): Promise<void> {
     this.inDoubt = true;
     if (this.checking) return;
+    this.known = false;
+    const impatient = setTimeout(() => this.settle(this.factor), CHECK_MS * 3);
     for (this.checking = true; this.inDoubt; await sleep(CHECK_MS)) {
       this.inDoubt = false;
       const metrics = await this.session.send("Page.getLayoutMetrics").catch(logUnexpected);
       const { zoom = this.factor } = metrics?.cssVisualViewport ?? {};
-      if (zoom === this.factor) continue;
-      this.factor = zoom;
-      this.changed();
+      clearTimeout(impatient);
+      this.settle(zoom);
     }
     this.checking = false;
+  }
+
+  private settle(factor: number): void {
+    if (this.known && factor === this.factor) return;
+    [this.known, this.factor] = [true, factor];
+    this.changed();
   }
 }

@@ -69,6 +69,11 @@ export class Phone {
     await this.deliver({ ...pushFor(notice, phone.details), click, buttons }, approval);
   }
 
+  /** News that asks for no answer. */
+  tell(push: Push): void {
+    this.deliver(push);
+  }
+
   private async deliver(push: Push, approval?: Approval): Promise<void> {
     const { link } = this;
     const { phone } = this.store.vault;
