@@ -7,6 +7,7 @@ const LONG = files(
   "carrying",
   "chaos",
   "console-care",
+  "console-slips",
   "last-requests",
   "lending",
   "package",

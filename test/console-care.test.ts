@@ -257,6 +257,7 @@ test("Activity tells the story of a site from the whole log, with its writes sta
   expect((await api.send("/api/audit?since=yesterday")).status).toBe(400);
 
   await button(page, "Activity").tap();
+  await page.locator(".run h3", { hasText: /^other .* 22\d steps/ }).waitFor();
   await button(page, "Show older").tap();
   await page.getByText("refused: site-denied").first().waitFor();
   await page.getByLabel("Site or words").fill("savings");
@@ -265,6 +266,9 @@ test("Activity tells the story of a site from the whole log, with its writes sta
   expect(await page.locator(".run").first().innerText()).toMatch(
     /^default .*\d{4}.*1 write.*Click · Delete account.*Sent POST/s,
   );
+  await button(page, "Sites").tap();
+  await page.goBack();
+  expect(await page.getByLabel("Site or words").inputValue()).toBe("savings");
   await page.getByLabel("Until").fill("2020-01-01T00:00");
   await page.getByText("Nothing in the log matches.").waitFor();
   expect(allText(bridge.root)).not.toContain("typed words");

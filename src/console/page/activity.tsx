@@ -1,23 +1,28 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import type { AuditEntry } from "../../protocol/owner.ts";
+import { useEffect, useState } from "preact/hooks";
+import { ignore } from "../../errors.ts";
+import { BREAK_MS, counted, isStep, tell } from "../../protocol/audit-text.ts";
+import type { AuditEntry, RunTotals } from "../../protocol/owner.ts";
+import { address, setFilters } from "./address.ts";
 import { useAuditSearch } from "./audit-search.ts";
 import { options, type ViewProps } from "./controls.tsx";
-import { type Run, runsOf, tell } from "./story.ts";
+import { request } from "./session.ts";
+import { useShared } from "./shared-value.ts";
+import { type Run, runsOf } from "./story.ts";
+import { clock } from "./time.tsx";
 
 const KINDS: Record<string, Record<string, string>> = {
   Everything: { without: "call" },
-  Writes: { events: "write,approval,sign-in" },
-  Calls: { events: "result,refusal" },
-  Pages: { events: "page" },
+  Writes: { events: "write,answer,approval,sign-in" },
+  Calls: { events: "result,refusal,failure" },
+  Pages: { events: "page,first-visit" },
   Files: { events: "file,import" },
   Refusals: { events: "refusal" },
-  Owner: { without: "call,result,refusal,page,write,file,import,sign-in" },
+  Failures: { events: "failure" },
+  Owner: { by: "owner" },
 };
 
-const clock = (time: string): string => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
 const day = (time: string): string => new Date(time).toLocaleDateString([], { dateStyle: "medium" });
-const counted = (count: number, what: string): string => `${count} ${what}${count === 1 ? "" : "s"}`;
 
 /** A `datetime-local` field's minute, from its start or to its end. */
 function instant(local: string, ms = 0): string {
@@ -40,13 +45,13 @@ function Line({ entry, after }: { entry: AuditEntry; after?: AuditEntry }): JSX.
   );
 }
 
-function Story({ run: { agent, entries } }: { run: Run }): JSX.Element {
+/** `earlier` is the last run among the lines that are not loaded, of which this may be the rest. */
+function Story({ run: { agent, entries }, earlier }: { run: Run; earlier?: RunTotals }): JSX.Element {
   const times = entries.map(({ time }) => time).sort();
-  const days = [...new Set(times.map(day))].join(" to ");
-  const [steps, writes] = [
-    entries.filter(({ tool }) => tool).length,
-    entries.filter(({ event }) => event === "write").length,
-  ];
+  const start = earlier && Date.parse(times[0] ?? "") - Date.parse(earlier.until) <= BREAK_MS ? earlier : undefined;
+  const days = [...new Set([start?.since ?? times[0] ?? "", times.at(-1) ?? ""].map(day))].join(" to ");
+  const steps = entries.filter(isStep).length + (start?.steps ?? 0);
+  const writes = entries.filter(({ event }) => event === "write").length + (start?.writes ?? 0);
   return (
     <section class="run">
       <h3>
@@ -63,9 +68,23 @@ function Story({ run: { agent, entries } }: { run: Run }): JSX.Element {
   );
 }
 
+/** The agents that the log knows, which include those that have been revoked. */
+function useLoggedAgents(): string[] {
+  const [names, setNames] = useState<string[]>([]);
+  useEffect(() => {
+    request("/api/audit/runs")
+      .then((response): Promise<RunTotals[]> => response.json())
+      .then((runs) => setNames(runs.flatMap(({ agent }) => agent ?? [])), ignore);
+  }, []);
+  return names;
+}
+
 export function Activity({ state }: ViewProps): JSX.Element {
-  const [filter, setFilter] = useState({ agent: "", kind: "Everything", words: "", since: "", until: "" });
-  const { agent, kind, words, since, until } = filter;
+  const given = Object.fromEntries(new URLSearchParams(useShared(address).query));
+  const filter = { agent: "", kind: "", words: "", since: "", until: "", ...given };
+  const { agent, words, since, until } = filter;
+  const kind = Object.hasOwn(KINDS, filter.kind) ? filter.kind : "Everything";
+  const agents = new Set([...state.agents.map(({ name }) => name), ...useLoggedAgents(), agent]);
   const query = new URLSearchParams({
     ...KINDS[kind],
     agent,
@@ -73,24 +92,34 @@ export function Activity({ state }: ViewProps): JSX.Element {
     since: instant(since),
     until: instant(until, 59_999),
   });
-  const { entries, hasOlder, problem, loadOlder } = useAuditSearch(String(query), state.lastSeq, state.revision);
+  const { entries, hasOlder, earlier, problem, loadOlder } = useAuditSearch(
+    String(query),
+    state.lastSeq,
+    state.revision,
+  );
   const change = (name: keyof typeof filter) => (event: Event) =>
-    setFilter({ ...filter, [name]: (event.target as HTMLInputElement).value });
+    setFilters({ ...filter, [name]: (event.target as HTMLInputElement).value });
+  const runs = runsOf(entries ?? []);
+  const before = (run: Run) =>
+    run === runs.findLast((one) => one.agent === run.agent)
+      ? earlier?.find((one) => one.agent === run.agent)
+      : undefined;
   return (
     <section class="card">
       <h2>Activity</h2>
       <div class="actions">
-        <select aria-label="Agent" data-instant onChange={change("agent")}>
+        <select aria-label="Agent" value={agent} data-instant onChange={change("agent")}>
           <option value="">All agents</option>
-          {options(state.agents.map(({ name }) => name))}
+          {options([...agents].filter(Boolean))}
         </select>
-        <select aria-label="Kind" data-instant onChange={change("kind")}>
+        <select aria-label="Kind" value={kind} data-instant onChange={change("kind")}>
           {options(Object.keys(KINDS))}
         </select>
         <input
           type="search"
           aria-label="Site or words"
           placeholder="Site or words"
+          value={words}
           maxLength={300}
           onInput={change("words")}
         />
@@ -98,11 +127,11 @@ export function Activity({ state }: ViewProps): JSX.Element {
       <div class="actions">
         <label class="field">
           From
-          <input type="datetime-local" onInput={change("since")} />
+          <input type="datetime-local" defaultValue={since} onInput={change("since")} />
         </label>
         <label class="field">
           Until
-          <input type="datetime-local" onInput={change("until")} />
+          <input type="datetime-local" defaultValue={until} onInput={change("until")} />
         </label>
       </div>
       {problem && (
@@ -110,8 +139,8 @@ export function Activity({ state }: ViewProps): JSX.Element {
           The log could not be searched. {problem}
         </p>
       )}
-      {runsOf(entries ?? []).map((run) => (
-        <Story key={run.entries[0]?.seq} run={run} />
+      {runs.map((run) => (
+        <Story key={run.entries[0]?.seq} run={run} earlier={before(run)} />
       ))}
       {hasOlder && (
         <div class="actions">

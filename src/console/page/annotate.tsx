@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { TabInfo } from "../../protocol/driver.ts";
 import type { FrozenPicture } from "../../protocol/screen.ts";
 import type { Annotation } from "../backend.ts";
 import { post } from "./api.ts";
 import { Form } from "./controls.tsx";
 import { pointIn } from "./picture.ts";
+import { SharedValue } from "./shared-value.ts";
 
 type Mark = Annotation["marks"][number];
 
@@ -69,14 +70,19 @@ function smallJpeg(canvas: HTMLCanvasElement): string {
 
 export interface Frozen extends FrozenPicture {
   bitmap: ImageBitmap;
+  marks: Mark[];
+  note: string;
 }
 
+/** The picture that is being marked. It outlasts a look at another view. */
+export const draft = new SharedValue<Frozen | undefined>(undefined);
+
 /** Has the bridge take a picture of a tab, and note what is where in it. */
-export async function freeze({ agent, id: tab }: TabInfo): Promise<Frozen | undefined> {
+export async function freeze({ agent, id: tab }: TabInfo): Promise<void> {
   const picture = await post<FrozenPicture>("/api/screen/freeze", { agent, tab });
-  if (!picture) return undefined;
+  if (!picture) return;
   const bytes = Uint8Array.from(atob(picture.data), (letter) => letter.charCodeAt(0));
-  return { ...picture, bitmap: await createImageBitmap(new Blob([bytes])) };
+  draft.set({ ...picture, bitmap: await createImageBitmap(new Blob([bytes])), marks: [], note: "" });
 }
 
 /** A frozen picture to mark, with the note that goes with it. */
@@ -90,9 +96,9 @@ export function Annotate({
   onDone(sent: boolean): void;
 }): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const [marks, setMarks] = useState<Mark[]>([]);
-  const [note, setNote] = useState("");
-  useLayoutEffect(() => void (canvas.current && drawMarks(canvas.current, frozen, marks)), [frozen, marks]);
+  const { marks, note } = frozen;
+  const setMarks = (changed: Mark[]) => draft.set({ ...frozen, marks: changed });
+  useLayoutEffect(() => void (canvas.current && drawMarks(canvas.current, frozen, marks)), [frozen.id, marks]);
   const submit = async () => {
     const image = smallJpeg(canvas.current as HTMLCanvasElement);
     if (await post("/api/annotate", { frozen: frozen.id, note, marks, image })) onDone(true);
@@ -116,7 +122,8 @@ export function Annotate({
           aria-label="Note for the agent"
           placeholder="What should the agent know?"
           maxLength={2000}
-          onInput={({ currentTarget }) => setNote(currentTarget.value)}
+          value={note}
+          onInput={({ currentTarget }) => draft.set({ ...frozen, note: currentTarget.value })}
         />
         <button type="submit" class="primary" disabled={!note && !marks.length}>
           Send

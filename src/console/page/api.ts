@@ -27,6 +27,8 @@ async function load(after = -1): Promise<number> {
   const response = await request(`/api/state?after=${after}`, { signal: AbortSignal.timeout(25_000) });
   const state: ConsoleState = await response.json();
   const { state: shown, offline } = connection.value;
+  // A failure to reach the bridge is over once it answers.
+  if (offline && toast.value?.bad) toast.set(undefined);
   if (offline || !shown || state.revision >= shown.revision) connection.set({ state, skew: state.now - Date.now() });
   return state.revision;
 }
@@ -56,6 +58,7 @@ export async function call<Answer>(path: string, body: object = {}): Promise<Ans
 export async function post<Answer = object>(path: string, body: object = {}): Promise<Answer | undefined> {
   try {
     const answer = await call<Answer>(path, body);
+    if (toast.value?.bad) toast.set(undefined);
     await load().catch(ignore);
     return answer;
   } catch (error) {

@@ -1,26 +1,38 @@
 import { type JSX, render } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Activity } from "./activity.tsx";
+import { address, followAddress, openView } from "./address.ts";
 import { Agents } from "./agents.tsx";
 import { connection, followBridge, post, toast } from "./api.ts";
-import { Action, useOnce, type ViewProps } from "./controls.tsx";
+import { useOnce, type ViewProps } from "./controls.tsx";
 import { Devices } from "./devices.tsx";
 import { Files } from "./files.tsx";
 import { Glance } from "./glance.tsx";
 import { Logins } from "./logins.tsx";
 import { Phone } from "./phone.tsx";
-import { SharedValue, useShared } from "./shared-value.ts";
+import { Report } from "./report.tsx";
+import { useShared } from "./shared-value.ts";
 import { Sites } from "./sites.tsx";
-import { guardTaps } from "./tap-guard.ts";
+import { guardTaps, SETTLE_MS } from "./tap-guard.ts";
+import { Toast } from "./toast.tsx";
 import { handoffsOf, Waiting } from "./waiting.tsx";
 import { Watch } from "./watch.tsx";
 
-const Live = ({ state }: ViewProps): JSX.Element => (
-  <div class="columns">
-    <Watch state={state} />
-    <Glance state={state} />
-  </div>
-);
+const QUIET_MS = 5 * 60_000;
+
+/** On a narrow screen the report comes first, unless an agent was at work or waiting when the view was opened. */
+function Live({ state }: ViewProps): JSX.Element {
+  const [quiet] = useState(() =>
+    state.agents.every(({ lastUse, ownPause }) => !ownPause && !(state.now - Date.parse(lastUse ?? "") < QUIET_MS)),
+  );
+  return (
+    <div class={`columns ${quiet ? "at-rest" : ""}`}>
+      <Watch state={state} />
+      <Report state={state} />
+      <Glance state={state} />
+    </div>
+  );
+}
 
 const DevicesAndPhone = ({ state }: ViewProps): JSX.Element => (
   <>
@@ -33,13 +45,17 @@ const VIEWS = { Live, Activity, Sites, Agents, Logins, Files, Devices: DevicesAn
 type ViewName = keyof typeof VIEWS;
 const NAMES = Object.keys(VIEWS) as ViewName[];
 
-/** The view is in the address, so that Reload and Back keep it. */
-const addressed = (): ViewName | undefined =>
-  NAMES.find((name) => `#${name.toLowerCase()}` === (location.hash || "#live"));
-const view = new SharedValue(addressed() ?? "Live");
+const addressed = (): ViewName | undefined => NAMES.find((name) => name.toLowerCase() === address.value.name);
 
 function PauseSwitch({ state }: ViewProps): JSX.Element {
   const [busy, once] = useOnce();
+  const resumedAt = useRef(Number.NEGATIVE_INFINITY);
+  const toggle = ({ detail, timeStamp }: MouseEvent) => {
+    // The second half of a double click was not meant for the brake.
+    if (detail && !state.paused && timeStamp - resumedAt.current < SETTLE_MS) return;
+    if (state.paused) resumedAt.current = timeStamp;
+    once(() => post(state.paused ? "/api/lift" : "/api/pause"));
+  };
   return (
     <button
       type="button"
@@ -50,7 +66,7 @@ function PauseSwitch({ state }: ViewProps): JSX.Element {
       // The brake never waits.
       data-instant={state.paused ? undefined : ""}
       disabled={state.you.watchOnly}
-      onClick={() => once(() => post(state.paused ? "/api/lift" : "/api/pause"))}
+      onClick={toggle}
     >
       <span class="track" />
       {state.paused ? "Paused" : "Pause"}
@@ -58,21 +74,9 @@ function PauseSwitch({ state }: ViewProps): JSX.Element {
   );
 }
 
-function Toast(): JSX.Element | null {
-  const shown = useShared(toast);
-  if (!shown) return null;
-  const dismiss = () => toast.value === shown && toast.set(undefined);
-  return (
-    <div key={shown.text} class={`banner toast ${shown.bad ? "bad" : ""}`} role={shown.bad ? "alert" : "status"}>
-      <span class="grow">{shown.text}</span>
-      {shown.undo && <Action run={async () => (await shown.undo?.()) && dismiss()}>Undo</Action>}
-      <Action run={dismiss}>Dismiss</Action>
-    </div>
-  );
-}
-
 function Views({ state }: ViewProps): JSX.Element {
-  const current = useShared(view);
+  useShared(address);
+  const current = addressed() ?? "Live";
   const View = VIEWS[current];
   return (
     <>
@@ -82,7 +86,7 @@ function Views({ state }: ViewProps): JSX.Element {
             type="button"
             key={name}
             aria-current={name === current ? "page" : undefined}
-            onClick={() => (location.hash = name.toLowerCase())}
+            onClick={() => openView(name.toLowerCase())}
           >
             {name}
           </button>
@@ -92,6 +96,8 @@ function Views({ state }: ViewProps): JSX.Element {
     </>
   );
 }
+
+const showWaiting = () => document.querySelector("main")?.scrollTo(0, 0);
 
 function App(): JSX.Element {
   const { state, signedOut, offline } = useShared(connection);
@@ -103,6 +109,11 @@ function App(): JSX.Element {
         <img src="/icon.svg" alt="" width="28" height="28" />
         <h1>Pikobot</h1>
         {state?.you.watchOnly && <span class="badge">Watch only</span>}
+        {waiting > 0 && (
+          <button type="button" class="primary calling" data-instant onClick={showWaiting}>
+            {waiting} waiting
+          </button>
+        )}
         {state && <PauseSwitch state={state} />}
       </header>
       <main>
@@ -125,17 +136,17 @@ function App(): JSX.Element {
         )}
         {state && <Waiting state={state} />}
         {state && <Views state={state} />}
-        <Toast />
       </main>
+      <Toast />
     </>
   );
 }
 
 addEventListener("hashchange", () => {
-  const name = addressed();
-  // Anything else may be the code of a link.
-  if (name) view.set(name);
-  else location.reload();
+  followAddress();
+  toast.set(undefined);
+  // Anything but a view may be the code of a link.
+  if (!addressed()) location.reload();
 });
 guardTaps();
 followBridge();

@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { messageOf } from "../../errors.ts";
-import type { AuditEntry } from "../../protocol/owner.ts";
+import type { AuditEntry, RunTotals } from "../../protocol/owner.ts";
 import { Queue, sleep } from "../../waiting.ts";
 import { request } from "./session.ts";
 import { SharedValue, useShared } from "./shared-value.ts";
@@ -13,6 +13,8 @@ interface Found {
   /** Oldest first. Undefined until the first answer. */
   entries?: AuditEntry[];
   hasOlder?: boolean;
+  /** The runs with which the older lines end. */
+  earlier?: RunTotals[];
   problem?: string;
 }
 
@@ -39,8 +41,8 @@ class AuditSearch extends SharedValue<Found> {
       const to = this.wantedTo;
       const newer = await this.fetch(`after=${this.searchedTo}&before=${to + 1}`);
       this.searchedTo = to;
-      const { entries = [], hasOlder } = this.value;
-      return newer.length === PAGE ? { entries: newer, hasOlder: true } : { entries: [...entries, ...newer], hasOlder };
+      const { entries = [], hasOlder, earlier } = this.value;
+      return newer.length === PAGE ? this.withEarlier(newer) : { entries: [...entries, ...newer], hasOlder, earlier };
     });
   }
 
@@ -48,8 +50,16 @@ class AuditSearch extends SharedValue<Found> {
     return this.change(async () => {
       const { entries = [] } = this.value;
       const older = await this.fetch(`before=${entries[0]?.seq}`);
-      return { entries: [...older, ...entries], hasOlder: older.length === PAGE };
+      const all = [...older, ...entries];
+      return older.length === PAGE ? this.withEarlier(all) : { entries: all };
     });
+  }
+
+  private async withEarlier(entries: AuditEntry[]): Promise<Found> {
+    const earlier: RunTotals[] = await (
+      await request(`/api/audit/runs?${this.query}&before=${entries[0]?.seq}`)
+    ).json();
+    return { entries, hasOlder: earlier.length > 0, earlier };
   }
 
   private async fetch(range: string): Promise<AuditEntry[]> {

@@ -83,8 +83,8 @@ export function driveHandlers(picture: Picture, fingerDrags: boolean): JSX.Intri
   };
 }
 
-/** The field always holds this, so that a phone's keyboard has something to delete and reports it. */
-export const FILLER = " ";
+/** The field always holds this, so that a phone's keyboard has something to delete and reports it. Nobody types or pastes one. */
+export const FILLER = "\u200b";
 
 export function onKeyDown(event: KeyboardEvent): void {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event;

@@ -78,14 +78,18 @@ export function LostInput(): JSX.Element | null {
   );
 }
 
+/** By agent, the note that is being written. It outlasts a look at another view. */
+const notes = new Map<string, string>();
+
 interface Props {
+  agent: string;
   tab?: TabInfo;
   fingerDrags: boolean;
   onFingerDrags(): void;
 }
 
-export function DriveControls({ tab, fingerDrags, onFingerDrags }: Props): JSX.Element {
-  const [note, setNote] = useState("");
+export function DriveControls({ agent, tab, fingerDrags, onFingerDrags }: Props): JSX.Element {
+  const handBack = async () => (await post("/api/control/return", { note: notes.get(agent) })) && notes.delete(agent);
   const focused = useShared(focus);
   useEffect(() => {
     focus.set(undefined);
@@ -129,9 +133,10 @@ export function DriveControls({ tab, fingerDrags, onFingerDrags }: Props): JSX.E
           aria-label="Note for the agent"
           placeholder="Note for the agent"
           maxLength={2000}
-          onInput={({ currentTarget }) => setNote(currentTarget.value)}
+          defaultValue={notes.get(agent)}
+          onInput={({ currentTarget }) => notes.set(agent, currentTarget.value)}
         />
-        <Action class="primary" run={() => inputs.run(() => post("/api/control/return", { note }))}>
+        <Action class="primary" run={() => inputs.run(handBack)}>
           Hand back
         </Action>
       </div>

@@ -1,5 +1,5 @@
 /** Longer than the gap in a double tap, and than the time that a finger on its way down needs to stop. */
-const SETTLE_MS = 700;
+export const SETTLE_MS = 700;
 const MOVED_PIXELS = 8;
 const CONTROLS = ":is(button, select, [type=checkbox]):not(nav *, [data-instant])";
 

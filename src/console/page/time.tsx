@@ -9,6 +9,8 @@ export function ago(time?: string): string {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ago` : new Date(time).toLocaleDateString();
 }
 
+export const clock = (time: string): string => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
+
 /** A time as a `datetime-local` field holds it. */
 export function localTime(time?: string): string {
   if (!time) return "";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { TabInfo } from "../../protocol/driver.ts";
-import { Annotate, type Frozen, freeze } from "./annotate.tsx";
+import { Annotate, draft, freeze } from "./annotate.tsx";
 import { post } from "./api.ts";
 import { Action, type ViewProps } from "./controls.tsx";
 import { DriveControls, LostInput } from "./drive.tsx";
@@ -32,9 +32,9 @@ function TabPicker({ state: { tabs: all, driver, you, watched } }: ViewProps): J
   );
 }
 
-type StepInProps = ViewProps & { tab?: TabInfo; sentTo?: string; onFrozen(frozen?: Frozen): void };
+type StepInProps = ViewProps & { tab?: TabInfo; sentTo?: string };
 
-function StepIn({ state: { driver, you }, tab, sentTo, onFrozen }: StepInProps): JSX.Element {
+function StepIn({ state: { driver, you }, tab, sentTo }: StepInProps): JSX.Element {
   const sent = sentTo && `Sent. ${sentTo} gets it with its next result.`;
   return (
     <fieldset class="actions" disabled={you.watchOnly || !tab}>
@@ -43,7 +43,7 @@ function StepIn({ state: { driver, you }, tab, sentTo, onFrozen }: StepInProps):
           Drive
         </Action>
       )}
-      <Action run={() => tab && freeze(tab).then(onFrozen)}>Annotate</Action>
+      <Action run={() => tab && freeze(tab)}>Annotate</Action>
       <span class="quiet" role="status">
         {driver ? `${driver.name} is driving.` : (sent ?? (tab?.dialog && "The page shows a dialog."))}
       </span>
@@ -59,7 +59,7 @@ function useToggle(): [on: boolean, toggle: () => void] {
 /** The agent's tab, live, with the ways to step in. */
 export function Watch({ state }: ViewProps): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const [frozen, setFrozen] = useState<Frozen>();
+  const frozen = useShared(draft);
   const [sentTo, setSentTo] = useState<string>();
   const [[full, toggleFull], [zoomed, toggleZoom], [fingerDrags, toggleDrags]] = [
     useToggle(),
@@ -80,7 +80,7 @@ export function Watch({ state }: ViewProps): JSX.Element {
 
   const thaw = (sent: boolean) => {
     setSentTo(sent ? frozen?.agent : undefined);
-    setFrozen(undefined);
+    draft.set(undefined);
   };
   return (
     <section
@@ -116,9 +116,15 @@ export function Watch({ state }: ViewProps): JSX.Element {
           <LostInput />
           <TabPicker state={state} />
           {driving ? (
-            <DriveControls key={state.driver?.agent} tab={tab} fingerDrags={fingerDrags} onFingerDrags={toggleDrags} />
+            <DriveControls
+              key={state.driver?.agent}
+              agent={state.driver?.agent ?? ""}
+              tab={tab}
+              fingerDrags={fingerDrags}
+              onFingerDrags={toggleDrags}
+            />
           ) : (
-            <StepIn state={state} tab={tab} sentTo={sentTo} onFrozen={setFrozen} />
+            <StepIn state={state} tab={tab} sentTo={sentTo} />
           )}
         </>
       )}
