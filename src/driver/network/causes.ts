@@ -47,9 +47,13 @@ export class Causes {
     return cause.step?.recent ? cause : {};
   }
 
+  isHabit(like: Likeness): boolean {
+    return this.habits.has(likenessKey(like));
+  }
+
   /** The action behind a write, given what this page has been seen to send unprompted. */
   actionBehind(like: Likeness, { step, action }: Cause, byTimer: boolean, thirdParty: boolean): Action | undefined {
-    const habitual = this.habits.has(likenessKey(like));
+    const habitual = this.isHabit(like);
     const byItself = (habitual && (thirdParty || !step?.running)) || (thirdParty && byTimer && !step?.running);
     if ((byItself || !action) && this.habits.size < REMEMBERED) this.habits.add(likenessKey(like));
     return byItself ? undefined : action;

@@ -36,6 +36,9 @@ export class InterceptedRequest {
   /** What is behind a write, whether the running call waits for the owner's answer about it, and whether it is an autosave. */
   private cause: Cause & { awaited: boolean; autosave?: boolean } = { awaited: false };
 
+  /** It could not be traced, and the page has sent its like unprompted before. */
+  private mayBePoll = false;
+
   constructor(
     private readonly tab: Tab,
     private readonly session: Session,
@@ -93,7 +96,7 @@ export class InterceptedRequest {
       const error = refusalOf(decision);
       const routine = facts.write?.background && decision.why !== "site";
       const isNews = !routine || tab.notes.isFirst(`dropped ${JSON.stringify(like)}`);
-      if (isNews) await recordRefusal(tab, url, error, this.cause.action);
+      if (isNews) await recordRefusal(tab, url, error, this.mayBePoll ? undefined : this.cause.action);
       throw error;
     }
     if (decision.action !== "ask" || !facts.write) return void (await this.send());
@@ -181,6 +184,7 @@ export class InterceptedRequest {
     const { latest } = tab.causes;
     const request = matters ? await this.report() : tab.traffic.find(event.networkId);
     const [cause, byTimer] = [request?.cause ?? latest, request?.hints.has("timer") === true];
+    this.mayBePoll = !request && tab.causes.isHabit(like);
     const action = tab.causes.actionBehind(like, cause, byTimer, domainOf(facts.url) !== domainOf(from[0]));
     if (request) request.cause = { ...cause, action };
     // What a timer sends after typing is an autosave.
