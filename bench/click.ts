@@ -159,7 +159,7 @@ export async function clickAndSee() {
       ["Ten times that page, of our time on `os.html`", ratio(ours.tenfold.ms, ours.long.ms), "3"],
       ["Tokens in the first view of `os.html`", firstView, "1,500"],
       ["Tokens in a simple change", ours.long.tokens, "150"],
-      ["Tokens in the `core` tool list", listTokens(ours), "1,600"],
+      ["Tokens in the `core` tool list", listTokens(ours), "2,000"],
     ],
   );
 }

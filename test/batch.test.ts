@@ -60,7 +60,7 @@ test("a batch with a slip in it runs no step, and it cannot nest or pass 50 step
   const slips = [
     [{ name: "browser_batch", input: { actions: [a] } }, /Step 2 of 2: A batch cannot hold a batch/],
     [{ name: "browser_clik" }, /Step 2 of 2: There is no tool/],
-    [{ name: "mcp_handoff", input: { reason: "x" } }, /not a browser tool/],
+    [{ name: "mcp_handoff", input: { reason: "x" } }, /mcp_handoff cannot be a step/],
     [type("e1"), /Step 2 of 2: text:.*browser_type takes/],
   ];
   for (const [slip, message] of slips) {
