@@ -296,7 +296,7 @@ test("uploads come from imports and named folders, into inputs, buttons and drop
   expect((await upload("Plain", "/etc/passwd")).text).toContain("agents tools default debug,upload");
   await bridge.owner("agents", "tools", "default", "upload");
   expect((await bridge.tryOwner(["audit"])).stdout).toMatch(
-    /default file upload, big\.bin.*owner tools for default.*refusal browser_file_upload not-sent tool-off/s,
+    /default file upload, big\.bin.*owner tools for default.*refusal browser_file_upload File upload · e\d+ not-sent \S+ tool-off/s,
   );
   await withSetting("maxUploadBytes", "1MB", async () =>
     expect((await upload("Plain", "big.bin")).code).toBe("too-large"),

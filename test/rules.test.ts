@@ -220,7 +220,7 @@ describe("confirm", () => {
     await bridge.owner("config", "set", "confirmTools", "browser_click");
     for (const [answer, expected] of [
       ["deny", "approval-needed"],
-      ["approve", '"Buy!"'],
+      ["approve", "Buy → Buy!["],
     ]) {
       const clicking = agent.click(view.ref("Buy"));
       await bridge.owner("approvals", answer, (await bridge.approval()).id);

@@ -95,7 +95,7 @@ test.each([
       StreamableHTTPClientTransport,
     ],
   ],
-])("a direct client of the %s revision gets the same tools but mcp_import", async (_, make) => {
+])("a direct client of the %s revision gets all tools but the connector's own", async (_, make) => {
   const [client, Transport] = make();
   await client.connect(
     new Transport(new URL(bridge.url), { requestInit: { headers: { authorization: `Bearer ${bearer}` } } }),
@@ -103,7 +103,7 @@ test.each([
   atEnd(() => client.close());
   const names = (await agent.client.listTools()).tools.map(({ name }) => name);
   expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(
-    names.filter((name) => name !== "mcp_import"),
+    names.filter((name) => name !== "mcp_import" && name !== "browser_run"),
   );
   expect(
     readable(await client.callTool({ name: "browser_navigate", arguments: { url: "http://shop.invalid/account" } }))
