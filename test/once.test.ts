@@ -63,7 +63,7 @@ test("when the link drops mid-call, the agent still gets the real result", async
   const clicking = agent.click(target);
   await until(landed);
   relay.cut();
-  expect(await clicking).toMatchObject({ outcome: "done", page: expect.stringContaining('"Count!"') });
+  expect(await clicking).toMatchObject({ outcome: "done", page: expect.stringContaining("Count![") });
   expect(landed()).toBe(1);
 });
 
