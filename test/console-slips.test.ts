@@ -31,7 +31,16 @@ test("an Undo goes once its rule has changed again, and an error once it is put 
   await page.getByText("is not a site").waitFor();
   await page.getByRole("switch").tap();
   await page.getByText("is not a site").waitFor({ state: "detached" });
-  await api.send("/api/resume", {});
+  await page.getByRole("switch").tap({ trial: true });
+  // Both halves bear the time of the first, however long the bridge takes between them.
+  await page.getByRole("switch").evaluate(async (brake) => {
+    const [first, second] = [1, 2].map((detail) => new MouseEvent("click", { bubbles: true, detail }));
+    brake.dispatchEvent(first);
+    while (brake.ariaChecked === "true" || brake.ariaBusy === "true") await new Promise(requestAnimationFrame);
+    brake.dispatchEvent(second);
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  });
+  expect((await api.state()).paused).toBe(false);
 });
 
 test("pastes arrive whole, a note outlasts another view and a wait that was killed, and a second drive resumes nobody", async () => {

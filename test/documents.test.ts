@@ -68,6 +68,18 @@ test("an address that is a PDF answers with its first page, and a table's rows k
   expect((await read(scan, "scan.pdf")).text).toMatch(/^error unreadable.*scanned/);
 });
 
+test("what was typed into a box on a PDF is read", async () => {
+  const objects = [
+    "<</Type/Catalog/Pages 2 0 R>>",
+    "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+    "<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Annots[4 0 R 5 0 R]>>",
+    "<</Type/Annot/Subtype/FreeText/Rect[20 200 200 220]/DA(/Helv 10 Tf)/Contents(Paid on 3 May)>>",
+    "<</Type/Annot/Subtype/FreeText/F 2/Rect[20 100 200 120]/DA(/Helv 10 Tf)/Contents(Unseen)>>",
+  ];
+  const pdf = `%PDF-1.4\n${objects.map((one, at) => `${at + 1} 0 obj\n${one}\nendobj\n`).join("")}trailer\n<</Root 1 0 R>>\n%%EOF`;
+  expect((await read(pdf, "noted.pdf")).page).toMatch(/---\nPaid on 3 May$/);
+});
+
 test("Excel is read by sheet, and Word with its tables, also with a workbook embedded in it", async () => {
   const book = await download(workbook({ Costs: [["Tea", 4.5]], Staff: [["Zoë", "Cook"]] }), "book.bin");
   expect((await readFirst(book)).page).toMatch(/Costs.*\n\| Tea \| 4\.5 \|\n.*Staff.*\n\| Zoë \| Cook/);

@@ -70,7 +70,7 @@ test("Word's clauses keep their numbers, its margins are read, and hidden text i
   const letter = await openWord(
     archive({
       "word/document.xml": `<w:document><w:body>${clause(0, "Rent")}${clause(1, "Due")}${clause(2, "monthly")}
-        <w:p>${run("10")}${run("2", '<w:vertAlign w:val="superscript"/>')}${run("unseen", '<w:rStyle w:val="Aside"/>')}<w:del>${run("gone")}</w:del></w:p>
+        <w:p>${run("10")}${run("2", '<w:vertAlign w:val="superscript"/>')}${run("unseen", '<w:rStyle w:val="Aside"/>')}${run(" m")}${run("3", '<w:position w:val="8"/>')}<w:del>${run("gone")}</w:del></w:p>
         ${clause(0, "Term")}${clause(1, "Start")}${clause(0, "Annex", 2)}
         <w:sectPr><w:headerReference w:type="default" r:id="h"/><w:headerReference w:type="first" r:id="f"/><w:footerReference w:type="default" r:id="f"/></w:sectPr></w:body></w:document>`,
       "word/_rels/document.xml.rels": relations({ h: "h.xml", f: "f.xml" }),
@@ -84,7 +84,7 @@ test("Word's clauses keep their numbers, its margins are read, and hidden text i
   );
   const { text, remarks } = await letter.read(1, WHOLE);
   expect(text).toBe(
-    "[Header] DRAFT\n3. Rent\n  3.1 Due\n    (a) monthly\n10²\n4. Term\n  4.1 Start\n1. Annex\n[Footer] Account 4411",
+    "[Header] DRAFT\n3. Rent\n  3.1 Due\n    (a) monthly\n10² m³\n4. Term\n  4.1 Start\n1. Annex\n[Footer] Account 4411",
   );
   expect(remarks).toEqual(["6 character(s) of hidden text are left out."]);
 });

@@ -148,6 +148,7 @@ describe("after real work", () => {
     await must(bridge.server(["import", "browser-remote", "--to", imported], { input }));
     expect(invoices(fs.readdirSync(imported))).toEqual(names);
 
+    expect((await bridge.json("files", "list")).at(-1)).toMatchObject({ name: "Rechnung.pdf", site: "shop.invalid" });
     const api = await consoleApi(bridge);
     const zip = unzipSync(new Uint8Array(await (await api.send("/api/files/all")).arrayBuffer()));
     expect(invoices(Object.keys(zip))).toEqual(names);

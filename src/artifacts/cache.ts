@@ -18,6 +18,7 @@ export interface Arrival extends Pick<Artifact, "agent" | "charset" | "onlyCopy"
   name: string;
   mime: string;
   page: string;
+  source?: string;
 }
 
 interface Surroundings {
@@ -80,6 +81,7 @@ export class ArtifactCache {
         info: { file, name, mime, bytes, sha256: hash.digest("hex"), page },
         agent,
         grant: this.grantOf(agent) ?? "",
+        site: URL.parse(arrival.source ?? "")?.host || URL.parse(page)?.host || undefined,
         charset,
         onlyCopy,
         path: path.join(this.directory, file),

@@ -15,6 +15,8 @@ const recordSchema = z.strictObject({
   time: z.iso.datetime(),
   /** The call whose result delivered it. */
   sourceId: z.string().optional(),
+  /** The host that it came from. */
+  site: z.string().optional(),
   charset: z.string().optional(),
   /** Chrome saved no copy, and nobody has fetched it. */
   onlyCopy: z.boolean().optional(),

@@ -8,6 +8,8 @@ Reflect.set(globalThis, "DOMMatrix", class {});
 await import("pdfjs-dist/legacy/build/pdf.worker.mjs");
 const { getDocument, OPS } = await import("pdfjs-dist/legacy/build/pdf.mjs");
 
+/** The flags Hidden and NoView of an annotation. */
+const UNSEEN = 2 | 32;
 const PICTURES = [OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.paintInlineImageXObject];
 
 /** The page's text and what is typed into its form fields and text boxes, turned so that most of the text runs to the right. */
@@ -30,7 +32,8 @@ async function runsOf(page: PDFPageProxy): Promise<Run[]> {
     const ticked = fieldValue !== "Off" && (checkBox || fieldValue === buttonValue);
     const text = checkBox || radioButton ? (ticked ? "[x]" : "[ ]") : String(typed ?? "");
     const [left, bottom, right, top] = rect ?? [];
-    if (text && rect && !hidden) runs.push(place(text, left, Math.max(bottom + 3, top - 14), right - left, 10));
+    if (text && rect && !hidden && !(annotation.annotationFlags & UNSEEN))
+      runs.push(place(text, left, Math.max(bottom + 3, top - 14), right - left, 10));
   }
   return runs;
 }

@@ -27,6 +27,8 @@ const count = (value?: string): number => Math.min(Number(value) || 0, 1000);
 class Writer {
   hiddenCharacters = 0;
   hasPictures = false;
+  /** The height of the word that the paragraph ends with so far, in half points. */
+  private baseline?: number;
   /** The footnotes and endnotes that have been referred to, in order. */
   readonly notes: Array<{ kind: string; id?: string }> = [];
 
@@ -71,11 +73,22 @@ class Writer {
     }
     const text = this.inside(run, styles);
     if (!child(run, "t")) return text;
-    const shown = shifted(has("caps") ? text.toUpperCase() : text, property(sources, "vertAlign")?.attributes.val);
+    const position = this.positionOf(text, Number(property(sources, "position")?.attributes.val) || 0);
+    const alignment = property(sources, "vertAlign")?.attributes.val ?? position;
+    const shown = shifted(has("caps") ? text.toUpperCase() : text, alignment);
     return has("strike") || has("dstrike") ? `~~${shown}~~` : shown;
   }
 
+  /** Some programs raise an exponent by a distance. It then follows a word directly, whose baseline it leaves. */
+  private positionOf(text: string, height: number): string | undefined {
+    const rise = text.length <= 4 && /^\S/.test(text) ? height - (this.baseline ?? height) : 0;
+    if (Math.abs(rise) >= 2) return rise > 0 ? "superscript" : "subscript";
+    this.baseline = /\S$/.test(text) ? height : undefined;
+    return undefined;
+  }
+
   private paragraph(paragraph: Xml): string {
+    this.baseline = undefined;
     const styles = this.styles.ofParagraph(paragraph);
     const text = this.inside(paragraph, styles).replaceAll("~~~~", "");
     // A paragraph whose own mark is hidden or deleted runs on into the next, and takes no number.

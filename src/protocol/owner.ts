@@ -109,7 +109,7 @@ export interface FileRow {
   mime: string;
   bytes: number;
   time: string;
-  /** The host of the page that it came from. */
+  /** The host that it came from. */
   site?: string;
 }
 

@@ -12,7 +12,7 @@ import type { Caller } from "./compose.ts";
 /** Where a call acted, ended or was going, and what it did there. */
 export type Trail = Pick<Report, "url" | "actedAt" | "action" | "record">;
 
-/** What a call that did not get far was aimed at, from arguments that may be of any shape. Typed text is no part of it. */
+/** What a call was aimed at, from arguments that may be of any shape. Typed text is no part of it. */
 function aimOf(tool: string, args: unknown): Trail {
   const { url, target } = Object(args);
   const aim: Trail = {};
@@ -42,7 +42,7 @@ export class CallAudit {
   ended(caller: Caller & { args?: unknown }, tool: string, { outcome, code }: StepResult, trail: Trail = {}): void {
     const { agent, sourceId, args } = caller;
     const here = tool.startsWith("browser_") && tool !== "browser_batch" ? this.store.lastPage(agent) : undefined;
-    const aim: Trail = code ? { url: here, ...aimOf(tool, args) } : {};
+    const aim = aimOf(tool, args);
     const event = eventForCode(code);
     const matters = event === "refusal" || outcome === "uncertain";
     try {
@@ -50,12 +50,12 @@ export class CallAudit {
         event,
         agent,
         tool,
-        action: trail.action ?? aim.action,
+        action: trail.action ?? (code && aim.action),
         record: matters ? trail.record : undefined,
         sourceId,
         outcome,
         detail: code,
-        url: trail.actedAt ?? trail.url ?? aim.url,
+        url: aim.url ?? trail.actedAt ?? trail.url ?? (code && here),
       });
     } catch (error) {
       this.log.error({ code: codeOf(error) }, "audit not written");

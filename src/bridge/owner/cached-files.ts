@@ -11,8 +11,8 @@ export function storedCache(store: Store): ArtifactCache {
 }
 
 export function fileRows(cache: ArtifactCache): FileRow[] {
-  return cache.list().map(({ agent, time, info: { file, name, mime, bytes, page } }) => {
-    return { agent, time, file, name, mime, bytes, site: URL.parse(page ?? "")?.host || undefined };
+  return cache.list().map(({ agent, time, site, info: { file, name, mime, bytes, page } }) => {
+    return { agent, time, file, name, mime, bytes, site: site ?? (URL.parse(page ?? "")?.host || undefined) };
   });
 }
 

@@ -86,7 +86,7 @@ function needIn(entry: AuditEntry): Fact | undefined {
   if (event === "refusal" && action && stopped) return need("refused", action, detail);
   if (event === "routine" && outcome === "failed") return need("routine", "It stopped", detail);
   if (event === "sign-in" && /refused|unclear|failed/.test(outcome)) return need("login", capital(detail), outcome);
-  if (event === "first-visit") return need("visit", "A site that you have not used");
+  if (event === "first-visit") return need("visit", detail);
   return event === "carried" ? need("carried", capital(detail), outcome) : undefined;
 }
 

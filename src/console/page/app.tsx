@@ -13,7 +13,7 @@ import { Phone } from "./phone.tsx";
 import { Report } from "./report.tsx";
 import { useShared } from "./shared-value.ts";
 import { Sites } from "./sites.tsx";
-import { guardTaps, SETTLE_MS } from "./tap-guard.ts";
+import { guardTaps, repeats } from "./tap-guard.ts";
 import { Toast } from "./toast.tsx";
 import { handoffsOf, Waiting } from "./waiting.tsx";
 import { Watch } from "./watch.tsx";
@@ -49,11 +49,11 @@ const addressed = (): ViewName | undefined => NAMES.find((name) => name.toLowerC
 
 function PauseSwitch({ state }: ViewProps): JSX.Element {
   const [busy, once] = useOnce();
-  const resumedAt = useRef(Number.NEGATIVE_INFINITY);
-  const toggle = ({ detail, timeStamp }: MouseEvent) => {
-    // The second half of a double click was not meant for the brake.
-    if (detail && !state.paused && timeStamp - resumedAt.current < SETTLE_MS) return;
-    if (state.paused) resumedAt.current = timeStamp;
+  const resumedBy = useRef<Event>(null);
+  const toggle = (click: MouseEvent) => {
+    // The second half of a double click on Resume was not meant for the brake.
+    if (!state.paused && repeats(click, resumedBy.current)) return;
+    resumedBy.current = state.paused ? click : null;
     once(() => post(state.paused ? "/api/lift" : "/api/pause"));
   };
   return (

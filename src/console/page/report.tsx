@@ -56,7 +56,7 @@ function Line({ group, label, place }: { group: Group; label?: string; place?: b
         <b class="count">{count}</b>
         <span class="grow">
           {label && <span class="badge write">{label}</span>} {what}{" "}
-          <span class="quiet">{[place && placeOf(group), recordsOf(group)].filter(Boolean).join(": ")}</span>
+          <span class="quiet">{[recordsOf(group), place && `(${placeOf(group)})`].filter(Boolean).join(" ")}</span>
         </span>
         <span class="quiet answers">{answersOf(group)}</span>
       </summary>
@@ -84,7 +84,7 @@ function Line({ group, label, place }: { group: Group; label?: string; place?: b
 }
 
 /** The first few of a list, and the others on request. */
-function Few({ most, children }: { most: number; children: ComponentChildren[] }): JSX.Element {
+function Few({ most, noun, children }: { most: number; noun?: string; children: ComponentChildren[] }): JSX.Element {
   const [all, setAll] = useState(false);
   const folded = !all && children.length > most + 1;
   return (
@@ -92,7 +92,7 @@ function Few({ most, children }: { most: number; children: ComponentChildren[] }
       {folded ? children.slice(0, most) : children}
       {folded && (
         <button type="button" class="more" data-instant onClick={() => setAll(true)}>
-          Show {children.length - most} more
+          Show {children.length - most} more {noun}
         </button>
       )}
     </>
@@ -116,7 +116,7 @@ function Parts({ report: { needs, sites, files } }: { report: OwnerReport }): JS
           <Line key={need.kind + keyOf(need)} group={need} label={labelOf(need)} place />
         ))}
       </Few>
-      <Few most={2}>
+      <Few most={2} noun="sites">
         {changed.map((site) => (
           <div key={placeOf(site)}>
             <h3>{heading(site)}</h3>
@@ -143,7 +143,7 @@ function Parts({ report: { needs, sites, files } }: { report: OwnerReport }): JS
       )}
       <Few most={2}>
         {files.map((group) => (
-          <Line key={keyOf(group)} group={group} place />
+          <Line key={keyOf(group)} group={group} label={group.site} />
         ))}
       </Few>
     </>

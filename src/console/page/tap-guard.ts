@@ -1,5 +1,5 @@
 /** Longer than the gap in a double tap, and than the time that a finger on its way down needs to stop. */
-export const SETTLE_MS = 700;
+const SETTLE_MS = 700;
 const MOVED_PIXELS = 8;
 const CONTROLS = ":is(button, select, [type=checkbox]):not(nav *, [data-instant])";
 
@@ -34,6 +34,13 @@ const isSettling = ({ target }: Event): boolean => {
   return control.closest("[aria-disabled=true]") !== null;
 };
 
+const DOUBLE_CLICK_MS = 500;
+let clicks: Event[] = [];
+
+/** Whether a click is the second half of a double click that began with `first`. */
+export const repeats = (click: MouseEvent, first: Event | null): boolean =>
+  click.detail > 0 && first === clicks[0] && click.timeStamp - first.timeStamp < DOUBLE_CLICK_MS;
+
 /** A control that has just appeared, moved or changed its words takes no tap, which was meant for something else. */
 export function guardTaps(): void {
   const watched = { subtree: true, childList: true, characterData: true };
@@ -54,4 +61,5 @@ export function guardTaps(): void {
   };
   addEventListener("mousedown", swallow, true);
   addEventListener("click", swallow, true);
+  addEventListener("click", (click) => (clicks = [...clicks.slice(-1), click]), true);
 }
