@@ -129,6 +129,17 @@ describe("after real work", () => {
     await bridge.owner("config", "set", "pushReportMinutes", "0");
   });
 
+  test("a program's changes have their rows too", async () => {
+    const card = (name) => `<li><b>${name}</b> <button onclick="fetch('/gone',{method:'PUT'})">Archive</button>`;
+    await show(`<ul>${["Rent", "Power", "Water"].map(card).join("")}</ul>`, "bills.invalid");
+    await agent.ok("browser_run", {
+      code: `for (const row of await rows()) await click('button "Archive"', { in: row });`,
+    });
+    expect((await bridge.json("report")).sites.find(({ site }) => site === "bills.invalid").changes).toMatchObject([
+      { what: "Click · Archive", records: ["Rent", "Power", "Water"], answers: { 200: 3 } },
+    ]);
+  });
+
   test("files of one name are all kept, by the owner and by an import, and a batch says which step gave which", async () => {
     await show("<h1>Invoice 77</h1>");
     const pdf = fs.readFileSync((await agent.import(await agent.ok("browser_pdf_save"))).path);

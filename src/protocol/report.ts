@@ -82,3 +82,5 @@ export function answersOf({ answers, count }: Group): string {
 
 export const totalsOf = ({ steps, changes }: SiteReport): string =>
   `${counted(steps, "step")}, ${changes.length ? counted(total(changes), "change") : "no changes"}`;
+
+export const placeOf = ({ agent, site }: Group | SiteReport): string => (site ? `${agent} on ${site}` : agent);

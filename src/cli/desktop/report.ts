@@ -4,6 +4,7 @@ import {
   type Group,
   labelOf,
   type OwnerReport,
+  placeOf,
   recordsOf,
   type SiteReport,
   total,
@@ -20,7 +21,6 @@ const LINES = { needs: 10, sites: 18, files: 4 };
 const WIDTH = 119;
 
 const localTime = (time: string): string => new Date(time).toLocaleString("sv").slice(0, 16);
-const placeOf = ({ agent, site }: Group | SiteReport): string => (site ? `${agent} on ${site}` : agent);
 
 /** The first of some parts that fit, with a line for the others. */
 function fitted<Part>(parts: Part[], room: number, lines: (part: Part) => string[], rest: (left: Part[]) => string) {

@@ -7,6 +7,7 @@ import {
   type Group,
   labelOf,
   type OwnerReport,
+  placeOf,
   recordsOf,
   type SiteReport,
   totalsOf,
@@ -43,7 +44,6 @@ function loadSoon(): void {
   });
 }
 
-const placeOf = ({ agent, site }: Group | SiteReport): string => (site ? `${agent} on ${site}` : agent);
 const activityOf = ({ agent, site }: Group | SiteReport): string =>
   `#activity?${new URLSearchParams({ agent, words: site })}`;
 

@@ -1,6 +1,7 @@
 import { BridgeError, codeOf, ignore } from "../../errors.ts";
 import type { Report } from "../../protocol/driver.ts";
 import { type Purpose, parseTarget, type TargetQuery } from "../../protocol/target.ts";
+import { oneLine } from "../../text.ts";
 import type { Doc } from "../tabs/document.ts";
 import { type FrameLine, readPatiently } from "../view/reading.ts";
 import { withRefs } from "../view/refs.ts";
@@ -119,14 +120,21 @@ async function byName(call: Resolving, query: TargetQuery, typed: string): Promi
   );
 }
 
+/** A few words of the row that a target names. A program gives a row's whole text, which may end with the control's own. */
+function recordIn(target: string): string | undefined {
+  const query = parseTarget(target);
+  if (typeof query === "number" || !query.within) return undefined;
+  const own = ` ${query.name}`;
+  return oneLine(query.within.endsWith(own) ? query.within.slice(0, -own.length) : query.within, 80);
+}
+
 /** Checks that a ref is still what the agent saw, and notes it by name in the call's facts, for a routine. */
 async function vouch(call: Resolving, typed: string, { doc, id }: Target, isRef: boolean): Promise<void> {
   const acts = isRef && purposeOf(call.request.tool) !== "read";
   const { name, secret } = await call.ask(doc.call("vouch", id, acts ? doc.toldAt.get(id) : undefined));
   call.facts.targets ??= { names: {}, secret: [] };
   if (isRef && name) call.facts.targets.names[typed] = name;
-  const [row] = [name ?? "", typed].flatMap((one) => Object(parseTarget(one)).within ?? []);
-  call.facts.record ??= row;
+  call.facts.record ??= recordIn(name ?? "") ?? recordIn(typed);
   if (secret) call.facts.targets.secret.push(typed);
 }
 
