@@ -35,6 +35,11 @@ const inTab = async (url, expression) => chrome.evaluate(await chrome.tabAt(url)
 /** Taps a control, and taps the same place again in the very moment that the page has changed for the first tap. */
 async function doubleTap(control) {
   await control.tap({ trial: true });
+  // Playwright scrolls as it waits. In a scrolled page Chrome keeps what follows in place, so nothing would slide.
+  await control.evaluate((element) => {
+    element.closest("main").scrollTo(0, 0);
+    element.scrollIntoView({ block: "nearest" });
+  });
   const { x, y, width, height } = await control.boundingBox();
   const handle = await control.elementHandle();
   const second = await page.evaluateHandle(
