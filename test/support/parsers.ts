@@ -1,3 +1,5 @@
+import { bodyOf } from "../../src/driver/network/request-parts.ts";
+import { NOTHING_ENTERED } from "../../src/policy/entered.ts";
 import fc from "fast-check";
 import { decodeDataUrl } from "../../src/downloads/data-url.ts";
 import { nameInDisposition } from "../../src/downloads/response.ts";
@@ -21,7 +23,8 @@ const POLICY = { default: "allow", rules: [{ pattern: "*.bank.example", rule: "d
 const url = "https://shop.example/graphql";
 const fieldsAs = (type) => (text) => {
   const postDataEntries = [{ bytes: Buffer.from(text).toString("base64") }];
-  return fieldsOf({ url, headers: { "content-type": type }, hasPostData: true, postDataEntries }, ["typed"]);
+  const body = bodyOf({ url, headers: { "content-type": type }, hasPostData: true, postDataEntries });
+  return fieldsOf(body, { ...NOTHING_ENTERED, typed: ["typed"] });
 };
 
 /** What we wrote to read other people's text. */
