@@ -4,6 +4,7 @@ import { defuse } from "../../text.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import { admit } from "../network/admission.ts";
+import type { Request } from "../network/request.ts";
 import { closeTab } from "../tabs/closing.ts";
 import { checkHistory, isLent } from "../tabs/loans.ts";
 import type { Tab } from "../tabs/tab.ts";
@@ -94,8 +95,10 @@ async function listTabs(call: CallContext): Promise<undefined> {
 async function letFinish(call: CallContext, tab: Tab): Promise<void> {
   const open = () =>
     tab.causes.lastStep?.requests.filter((one) => one.open && !one.held && one.needed && !one.thirdParty) ?? [];
+  // Chrome may never report the end of a popup's first page, so the tab's own navigation speaks for that.
+  const mayBeFile = ({ type, isPage }: Request) => (isPage ? tab.navigation.pending : type === "Document");
   const matters = () =>
-    tab.downloads.active || open().some(({ writes, type, cause }) => (writes && cause.action) || type === "Document");
+    tab.downloads.active || open().some((one) => (one.writes && one.cause.action) || mayBeFile(one));
   const isLate = () => !tab.downloads.active && open().every(({ overdue }) => overdue);
   await tab.until(() => !matters() || isLate() || tab.gone, Math.min(READ_MS, call.remaining - RESERVE_MS * 3));
   if (matters()) call.notes.push("Closing the tab cut off a load, which may have been a file or a write.");

@@ -58,7 +58,9 @@ export class TabInstrumentation {
       tab.opener ?? checkChromeVersion(session),
     ]);
     // Without these two, a tab that the owner is not looking at takes no clicks and draws no frames.
-    session.send("Emulation.setFocusEmulationEnabled", { enabled: true }).catch(logUnexpected);
+    const focus = () => session.send("Emulation.setFocusEmulationEnabled", { enabled: true });
+    // A popup that is told so while it leaves its opener's process can crash that process.
+    (tab.opener ? this.installed.then(focus) : focus()).catch(logUnexpected);
     session.send("Page.setPrerenderingAllowed", { isAllowed: false }).catch(logUnexpected);
   }
 

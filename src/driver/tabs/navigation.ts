@@ -38,6 +38,8 @@ export class Navigation extends Emitter<Events> {
   private loaderId = "";
   /** Why the latest navigation failed, if it did. */
   private failure = "";
+  /** The page has crashed, and no other has come in its place. A navigation that ends as a download brings none. */
+  private dead = false;
   private session?: Session;
 
   constructor(
@@ -83,7 +85,7 @@ export class Navigation extends Emitter<Events> {
 
   /** The pending navigation will not arrive. */
   abandon(): void {
-    this.change({ pending: false }, "abandoned");
+    this.change({ pending: false, crashed: this.dead }, "abandoned");
   }
 
   /** The agent is about to navigate, which replaces whatever was under way or went wrong. */
@@ -126,6 +128,7 @@ export class Navigation extends Emitter<Events> {
     session.on("Page.frameNavigated", async ({ frame: { id, loaderId, unreachableUrl }, type }) => {
       if (id !== this.frameId) return;
       const restored = type !== "Navigation";
+      this.dead = false;
       const state = { pending: false, parsing: !restored, crashed: false, warning: undefined };
       this.change(state, "committed", { loaderId, restored });
       this.failure = unreachableUrl ? this.failure || "it could not be loaded" : "";
@@ -135,9 +138,10 @@ export class Navigation extends Emitter<Events> {
     session.on("Page.frameStoppedLoading", (event) => {
       if (isTop(event)) this.change({ pending: false, parsing: false }, this.pending ? "abandoned" : "parsed");
     });
-    session.on("Inspector.targetCrashed", () =>
-      this.change({ crashed: true, pending: false, parsing: false }, "crashed"),
-    );
+    session.on("Inspector.targetCrashed", () => {
+      this.dead = true;
+      this.change({ crashed: true, pending: false, parsing: false }, "crashed");
+    });
   }
 
   private change<Name extends keyof Events>(state: Partial<State>, event: Name, ...args: Events[Name]): void {

@@ -9,8 +9,11 @@ import { readText } from "./part.ts";
 const LOOKS_MS = [80, 450];
 const LONGEST = 300;
 
-/** Reports the words of each alert as it appears, since it may be gone again before the next view. */
-export function watchAlerts(report: (text: string) => void): void {
+/**
+ * Reports the words of each alert as it appears, since it may be gone again before the next view.
+ * Returns a function that reports at once those that have not been looked at yet.
+ */
+export function watchAlerts(report: (text: string) => void): () => void {
   const due = new Set<Element>();
   const said = new WeakMap<Element, string>();
   const look = (alert: Element) => {
@@ -34,4 +37,5 @@ export function watchAlerts(report: (text: string) => void): void {
     for (const ms of LOOKS_MS) setTimeout(look, ms, alert);
     setTimeout(() => due.delete(alert), LOOKS_MS[0]);
   };
+  return () => due.forEach(look);
 }

@@ -57,7 +57,7 @@ addEventListener(`${channel}:probed`, () => {
 });
 
 watchForms((facts) => signal({ kind: "form", ...facts }));
-watchAlerts((text) => signal({ kind: "alert", text }));
+const reportAlerts = watchAlerts((text) => signal({ kind: "alert", text }));
 for (const type of ["pointerdown", "keydown"])
   addEventListener(type, (event) => event.isTrusted && signal({ kind: "input" }), true);
 
@@ -129,6 +129,7 @@ const api = {
   async rest(request: RestRequest, reads?: ReadRequest): Promise<Rest & { missed?: boolean; reading?: Reading }> {
     if (missed()) return { missed: true, changed: false, marked: false };
     const state = await rest(request);
+    reportAlerts();
     return { ...state, reading: reads && (request.over || !state.unrest) ? await api.read(reads) : undefined };
   },
 
