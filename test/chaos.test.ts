@@ -5,8 +5,8 @@ test("under faults no click lands twice, and every outcome is true", { timeout: 
   const run = await startChaos(7);
   const linkOnly = await run(24, 2, LINK_FAULTS);
   const all = [...linkOnly, ...(await run(24, 2, PROCESS_FAULTS))];
-  // Each of the eight faults meets a click, a batch and a program.
-  expect(new Set(all.flatMap(({ fault, form }) => (fault ? `${fault} ${form}` : []))).size).toBe(24);
+  // Each of the seven faults meets a click, a batch and a program.
+  expect(new Set(all.flatMap(({ fault, form }) => (fault ? `${fault} ${form}` : []))).size).toBe(21);
   expect(broken(all)).toEqual([]);
   expect(linkOnly.filter(({ outcome }) => outcome === "uncertain")).toEqual([]);
   expect(all.filter(({ outcome }) => outcome === "done").length).toBeGreaterThanOrEqual(27);

@@ -199,7 +199,8 @@ describe("on an imitated Mac", () => {
     expect(programs.seen("osascript")).toContain("display notification");
 
     const doctor = atTerminal(["browser-bridge", "doctor", "--bridge-root", bridge.root], { env });
-    await until(() => doctor.stdout.includes("Did a notification"));
+    await until(() => /Did a notification|BROKEN/.test(doctor.stdout));
+    expect(doctor.stdout).toContain("Did a notification");
     doctor.child.stdin.write("n");
     await until(() => /warn +notification.*notifyByDialog.*ok +endpoint/s.test(doctor.stdout));
     await bridge.owner("config", "set", "notifyByDialog", "true");

@@ -82,6 +82,11 @@ describe("a denied site gets no request", () => {
     await until(async () => (await agent.see()).page.includes("Inside the frame"));
   });
 
+  test("and the click that makes a sandboxed frame ends only when that has its content", async () => {
+    const view = await show(sandboxed(SANDBOXED_FRAMES.properties, "<p>Inside the frame</p>"));
+    expect((await agent.click(view.ref("Go"))).page).toContain("Inside the frame");
+  });
+
   test.each([
     // Chrome itself can lose an address that is set while the empty frame is still loading.
     [

@@ -9,6 +9,9 @@ const seen = new WeakSet<HTMLIFrameElement>();
 /** The page's own `csp` attribute, for each frame that has ours in its place. */
 const muted = new WeakMap<HTMLIFrameElement, string | null>();
 const held = new Map<HTMLIFrameElement, { content: string; loaded: boolean }>();
+/** When each frame that does not have its content yet was last held or filled. A lazy one may never load. */
+const coming = new Map<HTMLIFrameElement, number>();
+const COMING_MS = 2000;
 let askForGuard: () => void;
 let policy: { createHTML(html: string): string } | null | undefined;
 
@@ -50,6 +53,7 @@ export function unmute(frame: HTMLIFrameElement): void {
 function hold(frame: HTMLIFrameElement): void {
   seen.add(frame);
   held.set(frame, { content: frame.srcdoc, loaded: false });
+  coming.set(frame, performance.now());
   // Taking it out of the document is what ends the navigation that has already begun.
   const { parentNode, nextSibling } = frame;
   frame.remove();
@@ -61,7 +65,7 @@ function hold(frame: HTMLIFrameElement): void {
 function onLoad(event: Event): void {
   const frame = event.target as HTMLIFrameElement;
   const entry = held.get(frame);
-  if (!entry && !(muted.has(frame) && frame.srcdoc)) return;
+  if (!entry && !(muted.has(frame) && frame.srcdoc)) return void coming.delete(frame);
   event.stopImmediatePropagation();
   if (!entry) return hold(frame);
   entry.loaded = true;
@@ -75,8 +79,16 @@ export function releaseFrames(): void {
   for (const [frame, { content, loaded }] of held) {
     if (!loaded) continue;
     held.delete(frame);
+    coming.set(frame, performance.now());
     if (frame.srcdoc === "") fill(frame, content);
   }
+}
+
+/** Whether a frame that we have held back is still to show its content. */
+export function awaitsFrame(): boolean {
+  for (const [frame, since] of coming)
+    if (!frame.isConnected || performance.now() - since > COMING_MS) coming.delete(frame);
+  return coming.size > 0;
 }
 
 export function holdInlineFrames(ask: () => void): void {

@@ -1,5 +1,6 @@
 import type { Rest, RestRequest, Stake, TimerQuestion, Unrest } from "../../protocol/page.ts";
 import { census } from "../dom/census.ts";
+import { awaitsFrame } from "../isolated/inline-frames.ts";
 import { inMotion, nextFrame } from "../isolated/quiet.ts";
 import { slides } from "../isolated/slides.ts";
 import { reaction } from "./reaction.ts";
@@ -50,7 +51,8 @@ function awaitsTimer(stake: Stake): boolean {
 export async function rest({ ms, stake, ignored }: RestRequest): Promise<Rest> {
   const deadline = performance.now() + ms;
   const counts = (unrest: Unrest, holds: () => boolean) => (!ignored.includes(unrest) && holds() ? unrest : undefined);
-  const waiting = () => counts("marker", () => reaction.marksBusy) ?? counts("timer", () => awaitsTimer(stake));
+  const waiting = () =>
+    counts("marker", () => reaction.marksBusy) ?? counts("timer", () => awaitsFrame() || awaitsTimer(stake));
   for (let restless = 0; ; ) {
     const [mutations, y, steps, between, before] = [
       census.mutations,
