@@ -166,6 +166,10 @@ describe("on an imitated Mac", () => {
     fs.mkdirSync(`${chrome.env.HOME}/Library/Application Support/Google`, { recursive: true });
     const closed = `${chrome.env.HOME}/Library/Application Support/Google/Chrome`;
     fs.symlinkSync(chrome.userDataDir, closed);
+    // Only this name can be seen of the extension here. Chrome sweeps it away if it is an empty folder, but not if it is a file.
+    const installed = `${chrome.userDataDir}/Default/Extensions/mmlmfjhmonkocbjadbfplnigmagldckm`;
+    fs.rmSync(installed, { recursive: true, force: true });
+    fs.writeFileSync(installed, "");
     const env = { ...chrome.env, PATH: programs.PATH, ...pretend({ platform: "darwin", closed }) };
     await expect(makeBridge(["--profile", "Work", "--token-stdin"], { env })).rejects.toThrow(
       /chrome:\/\/version.*Google\/Chrome\/Default/s,
