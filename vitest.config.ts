@@ -8,6 +8,7 @@ const LONG = files(
   "chaos",
   "console-care",
   "console-slips",
+  "extension",
   "last-requests",
   "lending",
   "package",
