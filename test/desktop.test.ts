@@ -51,13 +51,20 @@ test.each([
   ["each", "name"],
   ["once", "ref"],
   ["each", "click"],
+  ["each", "a click and a pause"],
 ])("a form whose field opens a menu on %s focus is filled by %s and sent, once", async (manner, by) => {
-  const path = `/joined-${manner}-${by}`;
+  const path = `/joined-${manner}-${by.replaceAll(" ", "-")}`;
   const view = await show(
     `<form method=post action=${path}><input name=mail aria-label=Mail data-menu=${manner}><input name=town aria-label=Town data-menu=${manner}><button>Join</button></form>`,
     "manager.invalid",
   );
   const target = (words) => (by === "name" ? words : view.ref(words));
+  const clicks = [
+    ["click", { target: target("Mail") }],
+    ["type", { text: "a@b" }],
+    ["type", { target: "Town", text: "Ulm" }],
+    ["click", { target: target("Join") }],
+  ];
   const steps = {
     ref: [
       ["type", { target: target("Mail"), text: "a@b" }],
@@ -75,12 +82,8 @@ test.each([
       ],
       ["click", { target: "Join" }],
     ],
-    click: [
-      ["click", { target: target("Mail") }],
-      ["type", { text: "a@b" }],
-      ["type", { target: "Town", text: "Ulm" }],
-      ["click", { target: target("Join") }],
-    ],
+    click: clicks,
+    "a click and a pause": clicks.toSpliced(1, 0, ["wait_for", { time: 3 }]),
   }[by];
   await agent.ok("browser_batch", { actions: steps.map(([name, input]) => ({ name, input })) });
   expect(site.hits(path).map(({ body }) => String(body))).toEqual(["mail=a%40b&town=Ulm"]);

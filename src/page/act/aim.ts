@@ -11,6 +11,7 @@ import { isPassword, isSecretField, learnSecrets } from "../facts/secrets.ts";
 import { isDisabled } from "../facts/state.ts";
 import { arrowOf } from "../facts/tree-item.ts";
 import { nextFrame, stirs } from "../isolated/quiet.ts";
+import { restoreFocus } from "../wait/menus.ts";
 import { counts, expectPress, stateToChange } from "./press-guard.ts";
 
 export interface Aim extends Point {
@@ -133,6 +134,7 @@ export interface Receiver {
 /** The element at a point, or without one, the focused element. */
 export function receiver(point?: Point): Receiver {
   learnSecrets();
+  if (!point) restoreFocus();
   const hit = point ? elementAt(point) : focused();
   if (!hit) return {};
   if (isFrame(hit)) {

@@ -1,3 +1,5 @@
+import { focused } from "../dom/tree.ts";
+
 // While a password manager's menu shows, Chrome keeps the debugger out of the tab. This script stays, so it can close
 // a menu that the agent's input has opened, and tell afterwards how far the last input came.
 
@@ -10,9 +12,16 @@ const SILENCE_MS = 1200;
 
 let calledAt = Number.NEGATIVE_INFINITY;
 let lastInput: string | undefined;
+/** The field that lost the focus only because its menu was closed. */
+let blurred: HTMLElement | undefined;
 
 for (const type of ["pointerdown", "pointerup", "keydown", "beforeinput"])
   addEventListener(type, ({ isTrusted }) => isTrusted && (lastInput = type), true);
+
+for (const type of ["focusin", "pointerdown"]) addEventListener(type, () => (blurred = undefined), true);
+
+/** Keys that have no target are meant for the field that the agent left the caret in. */
+export const restoreFocus = (): void => blurred?.focus({ preventScroll: true });
 
 /** The driver has called. Only a question about the last input keeps that in mind. */
 export function noteCall(method: string): void {
@@ -35,6 +44,7 @@ export function closeMenusIfCutOff(ask: () => void): void {
     ask();
     setTimeout(() => {
       if (calledAt > askedAt) return;
+      if (focused() === field) blurred = field;
       field.blur();
       for (const menu of menus) menu.remove();
     }, SILENCE_MS);
