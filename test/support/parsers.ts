@@ -1,13 +1,13 @@
-import { bodyOf } from "../../src/driver/network/request-parts.ts";
-import { NOTHING_ENTERED } from "../../src/policy/entered.ts";
 import fc from "fast-check";
 import { decodeDataUrl } from "../../src/downloads/data-url.ts";
 import { nameInDisposition } from "../../src/downloads/response.ts";
 import { parseChord } from "../../src/driver/input/keyboard.ts";
 import { fieldsOf } from "../../src/driver/network/request-fields.ts";
+import { bodyOf } from "../../src/driver/network/request-parts.ts";
 import { BridgeError } from "../../src/errors.ts";
 import { safeName } from "../../src/file-name.ts";
 import { knownKeys } from "../../src/pair/known-hosts.ts";
+import { NOTHING_ENTERED } from "../../src/policy/entered.ts";
 import { canonicalPattern } from "../../src/policy/pattern.ts";
 import { judge } from "../../src/policy/sites.ts";
 import { writeIn } from "../../src/policy/writes.ts";
