@@ -40,7 +40,7 @@ export default defineConfig({
       ...throughPlaywright("main-playwright", files("story")),
       ...throughPlaywright(
         "long-playwright",
-        files("desktop", "files", "carrying", "last-requests", "lending", "rules", "ways-out", "writes"),
+        files("actions", "desktop", "files", "carrying", "last-requests", "lending", "rules", "ways-out", "writes"),
       ),
     ],
     setupFiles: ["test/support/each-file.ts"],
