@@ -13,16 +13,16 @@ import {
   totalsOf,
 } from "../../protocol/report.ts";
 import { Queue, sleep } from "../../waiting.ts";
-import { post } from "./api.ts";
+import { connection, post } from "./api.ts";
 import { Action, Check, type ViewProps } from "./controls.tsx";
-import { request } from "./session.ts";
+import { request, Unreachable } from "./session.ts";
 import { SharedValue, useShared } from "./shared-value.ts";
 import { clock } from "./time.tsx";
 
 /** A busy agent has the log summed up no more often than this. */
 const PAUSE_MS = 3000;
 
-const latest = new SharedValue<{ report?: OwnerReport; problem?: string }>({});
+const latest = new SharedValue<{ report?: OwnerReport; problem?: string; failed?: boolean }>({});
 const loads = new Queue();
 let waiting = false;
 
@@ -30,7 +30,9 @@ async function load(): Promise<void> {
   try {
     latest.set({ report: await (await request("/api/report")).json() });
   } catch (error) {
-    latest.set({ ...latest.value, problem: messageOf(error) });
+    // The page's banner says that the bridge is away, and the report is asked for again once it is back.
+    const problem = error instanceof Unreachable ? undefined : messageOf(error);
+    latest.set({ report: latest.value.report, problem, failed: true });
   }
 }
 
@@ -152,8 +154,9 @@ function Parts({ report: { needs, sites, files } }: { report: OwnerReport }): JS
 
 /** What the agents did since the owner last marked it as read. */
 export function Report({ state }: ViewProps): JSX.Element {
-  const { report, problem } = useShared(latest);
-  useEffect(loadSoon, [state.lastSeq, problem && state.revision]);
+  const { report, problem, failed } = useShared(latest);
+  const { offline } = useShared(connection);
+  useEffect(loadSoon, [state.lastSeq, failed && `${state.revision} ${offline}`]);
   const since = report?.since && new Date(report.since).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const markRead = async ({ lastSeq, until }: OwnerReport) =>
     (await post("/api/report/read", { lastSeq, until })) && load();
