@@ -9,9 +9,11 @@ import { consolePicture, linkAndStart } from "./link.ts";
 import { debuggerCost, pageLoads } from "./loads.ts";
 import { parserCosts } from "./parsers.ts";
 import { issueList, longPages } from "./reading.ts";
+import { manySteps } from "./steps.ts";
 
 const PARTS = {
   click: clickAndSee,
+  steps: manySteps,
   jobs: realJobs,
   "slow-jobs": () => realJobs(true),
   apps: controlsOffered,
