@@ -87,6 +87,27 @@ test("a button turns pages or loads more, equal rows are all kept, and the owner
   await bridge.owner("config", "unset", "confirmTools");
 });
 
+test("next presses no button by a part of its name, and follows a count or a link whose words change", async () => {
+  const loading = (names) => `<ul id=list><li>Row 1<li>Row 2</ul><button id=more></button>
+    <script>const names = ${JSON.stringify(names)}; more.textContent = names.shift();
+    more.onclick = () => { list.insertAdjacentHTML("beforeend", "<li>Row " + (list.childElementCount + 1)); names.length ? more.textContent = names.shift() : more.remove() }</script>`;
+  await show(loading(["Next: cancel these orders"]));
+  expect((await extract({ next: "Next" })).text).toMatch(/"Next: cancel these orders".*2 row.*Nothing matches next/s);
+  const counted = ["Load more (25 left)", "Load more (1 left)"];
+  await show(loading(counted));
+  expect((await extract({ next: "Load more" })).text).toMatch(/4 row.*last page/s);
+  const view = await show(loading(["Show 9 more replies", "Show 1 more reply", "Delete all replies"]));
+  expect((await extract({ next: view.ref("Show 9 more replies") })).text).toMatch(/4 row.*now has another name/s);
+
+  const months = ["May", "June", "July"];
+  const url = site.page((_, { query }) => {
+    const at = Number(query.get("at"));
+    const link = (to, kind) => (months[to] ? `<a class=${kind} href="?at=${to}">${months[to]}</a>` : "");
+    return `<ul><li>Rent ${at}<li>Water ${at}</ul><p>${link(at - 1, "earlier")} ${link(at + 1, "later")}`;
+  });
+  expect((await extract({ next: (await agent.go(url)).ref("June") })).text).toMatch(/6 row.*3 pages.*last page/s);
+});
+
 test("virtual, wheel-driven and endless lists lose and repeat no row", async () => {
   const label = (n) => `Entry ${n - (n % 2)}`;
   await show(`<div id=pane style="height:300px;overflow:auto"><div id=list style="height:6000px;position:relative">${'<div class=row style="position:absolute;height:30px"><span></span></div>'.repeat(14)}</div></div>

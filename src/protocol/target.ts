@@ -4,6 +4,8 @@ export interface TargetQuery {
   name?: string;
   /** Words of the row, card, section or dialog that holds it. */
   within?: string;
+  /** It is pressed to turn a list's page, so a count in its name may differ. */
+  turnsPage?: boolean;
 }
 
 /** What the tool will do with its target, which tells a field from the button or heading of the same name. */

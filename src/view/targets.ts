@@ -56,7 +56,19 @@ function isButton(node: PageNode): boolean {
   return role === "link" ? !href || Boolean(acts) : /^(button|clickable|switch|menuitem.*)$/.test(role);
 }
 
-function matchOf(node: PageNode, typed: string, purpose: Purpose): number | undefined {
+/** "Load more (25 left)" is "Load more", and "Show 1 more reply" is "Show 9 more replies". */
+function differsByCount(one: string, other: string): boolean {
+  const uncounted = (name: string) =>
+    name
+      .replace(/\([^()]*\p{N}[^()]*\)|\p{N}[\p{N}.,]*/gu, "")
+      .trim()
+      .split(/ +/);
+  const [mine, theirs] = [uncounted(one), uncounted(other)];
+  const inflected = [one, other].every((name) => /\p{N}/u.test(name)) && mine.length === theirs.length;
+  return LETTERS.test(mine.join("")) && likeness(mine.join(" "), theirs.join(" ")) >= (inflected ? 0.8 : 1);
+}
+
+function matchOf(node: PageNode, typed: string, { purpose, turnsPage }: Query): number | undefined {
   const names = namesOf(node);
   const asPrinted = () => typed.startsWith(`${node.name} (`) && typed === printNode(node, { bare: true });
   if (names.includes(typed) || asPrinted()) return EXACT;
@@ -64,6 +76,7 @@ function matchOf(node: PageNode, typed: string, purpose: Purpose): number | unde
   // The star of a required field, a label's colon and the brackets around an icon's name are no part of a name.
   const bare = (name: string) => name.replace(/^\(|(?<![\s*:)])[\s*:)]+$/g, "");
   if (folded.some((name) => name === wanted || (bare(name) && bare(name) === bare(wanted)))) return LOOSE;
+  if (turnsPage && folded.some((name) => differsByCount(name, wanted))) return LOOSE;
   const part = wanted.replace(/\.{3}$/, "");
   const wasCut = part !== wanted && part.length >= 30;
   const isPiece = () =>
@@ -169,7 +182,7 @@ export function candidatesFor(query: Query, lines: TextLine[]): Line[] {
     nodesOf(line)
       .filter(isNamed)
       .map((node): Candidate => {
-        const match = name === undefined ? EXACT : matchOf(node, name, purpose);
+        const match = name === undefined ? EXACT : matchOf(node, name, query);
         return { node, at, role: node.role, name: node.name, match };
       }),
   );

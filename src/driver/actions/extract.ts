@@ -103,6 +103,14 @@ async function readList(call: CallContext, args: Arguments<"browser_extract">) {
   return { extraction, before, ending, failure, barred, more, pending };
 }
 
+/** Why a list that seems to have ended may have further pages. */
+function whyNotTurned(call: CallContext, pager?: Pager): string | undefined {
+  if (pager?.renamed) return "It stopped because next now has another name. See whether that still turns the page.";
+  if (!pager || pager.seen) return undefined;
+  if (pager.near.length) call.page.push(`Nearest names: ${pager.near.join(", ")}`);
+  return "Nothing matches next, so no page was turned. A button needs its whole name.";
+}
+
 /** Gives a program the rows as data. */
 export async function extractRows(call: CallContext, args: Arguments<"browser_extract">): Promise<undefined> {
   const startedAt = maskUrls(call.tab.url);
@@ -111,6 +119,8 @@ export async function extractRows(call: CallContext, args: Arguments<"browser_ex
   const { signature, headings, rows } = extraction;
   const seeks = call.request.program?.seeks !== undefined;
   if (ending === "loading") call.notes.push("The page seems to be loading more rows.");
+  const doubt = ending === "last-page" && whyNotTurned(call, extraction.pager);
+  if (doubt) call.notes.push(doubt);
   const list = { signature, startedAt, headings, rows: seeks ? [] : rows, more: more && ending !== "loading" };
   call.facts.program = { list, has: ending === "found" };
 }
@@ -144,9 +154,7 @@ export async function extract(call: CallContext, args: Arguments<"browser_extrac
   }
   if (pending) notes.push("A request of the step before has not been answered, so these rows may be out of date.");
   if (!pending || ending !== "end")
-    notes.push(
-      pager && !pager.seen && ending === "last-page" ? "Nothing matches next, so no page was turned." : ENDINGS[ending],
-    );
+    notes.push((ending === "last-page" && whyNotTurned(call, pager)) || ENDINGS[ending]);
   if (!more && stated && stated > before + rows.length) notes.push(`The page says that the list has ${stated} rows.`);
   if (ending === "time") call.facts.halted = "unfinished";
 }

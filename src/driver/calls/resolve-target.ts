@@ -49,12 +49,13 @@ export async function search(
   query: TargetQuery,
   scope?: Target,
 ): Promise<{ best: FrameLine[]; near: FrameLine[] }> {
-  const target = { ...query, purpose: purposeOf(call.request.tool), ...(scope && { within: undefined }) };
+  const purpose = purposeOf(call.request.tool);
+  const target = { ...query, purpose: query.turnsPage ? "press" : purpose, ...(scope && { within: undefined }) };
   const request = { mode: "target", target, root: scope?.id } as const;
   const { lines } = await readPatiently(call, scope?.doc ?? (await call.top()), request);
   call.tab.checkVisitable();
   // Nobody would see a routine press something else whose name only begins alike.
-  const exact = call.request.program?.routine && target.purpose !== "read";
+  const exact = call.request.program?.routine && purpose !== "read";
   const rank = Math.min(...lines.flatMap(({ fit }) => (exact && fit?.partial ? [] : (fit?.rank ?? []))));
   const near = lines.toSorted((a, b) => (b.fit?.likeness ?? 0) - (a.fit?.likeness ?? 0)).slice(0, 5);
   return { best: lines.filter(({ fit }) => fit?.rank === rank), near };

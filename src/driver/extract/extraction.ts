@@ -49,7 +49,7 @@ export class Extraction {
   async run(call: CallContext, maxRows: number, suffice?: (rows: Row[]) => unknown): Promise<Ending> {
     [this.rows, this.pages, this.loading] = [[], 1, false];
     if (!this.collected.last) {
-      await this.pager?.find(call);
+      await this.pager?.find(call, this.doc);
       if (await call.ask(this.doc.call("scrollList", "start"))) await this.rest(call);
     }
     for (;;) {
@@ -131,7 +131,7 @@ export class Extraction {
   private async turnPage(call: CallContext): Promise<Ending | undefined> {
     if (!this.pager) return this.loading ? "loading" : "end";
     if (!this.turning) {
-      const next = await this.pager.find(call);
+      const next = await this.pager.find(call, this.doc);
       if (!next) return "last-page";
       let clicked = await clickElement(call, next, {});
       while ((await this.rest(call)) && clicked.retry) clicked = await clicked.retry();

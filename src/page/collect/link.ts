@@ -9,6 +9,9 @@ import { statesOf } from "../facts/state.ts";
 import { shownWords } from "./controls.ts";
 import type { Steps, Visit, Walk } from "./scope.ts";
 
+/** Links whose markup gives them an effect beyond leading somewhere. */
+export const ACTING = "[onclick],[data-method],[data-turbo-method],[data-confirm],[download]";
+
 /** Whether a link is nothing but words that cannot be read. */
 function isCamouflaged({ element, style, scope }: Visit): boolean {
   const wordsOnly = !element.childElementCount && element.textContent.trim() !== "";
@@ -19,7 +22,7 @@ function isCamouflaged({ element, style, scope }: Visit): boolean {
 const isPermalink = (link: Element): boolean => link.matches(":is(h1,h2,h3,h4,h5,h6) a[href^='#']:not([href='#'])");
 
 /** A link that only a script gives a meaning to leads nowhere. */
-function destinationOf(link: Element): string | undefined {
+export function destinationOf(link: Element): string | undefined {
   const leads = link instanceof HTMLAnchorElement && !/^(#?$|javascript:)/.test(link.getAttribute("href") ?? "");
   return leads ? clean(link.href) : undefined;
 }
@@ -58,7 +61,7 @@ export function* link(walk: Walk, visit: Visit): Steps {
     aliases: label ? [label] : undefined,
     states: statesOf(element),
     href: destinationOf(element),
-    acts: element.matches("[onclick],[data-method],[data-turbo-method],[data-confirm],[download]"),
+    acts: element.matches(ACTING),
     ticks: inside.some(({ ticks }) => ticks),
   });
   const drawn = inside.filter(({ role }) => role === "text" || role === "image");

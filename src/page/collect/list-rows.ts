@@ -4,12 +4,11 @@ import type { PageNode } from "../../view/node.ts";
 import { onlyWordsFor } from "../../vocabulary.ts";
 import { census } from "../dom/census.ts";
 import { boxOfElement, screenBox } from "../dom/geometry.ts";
-import { elementOf, idOf } from "../dom/ids.ts";
-import { closest, holds, parentOf } from "../dom/tree.ts";
+import { idOf } from "../dom/ids.ts";
+import { closest, parentOf } from "../dom/tree.ts";
 import { gridOf, isHeadingRow } from "../facts/grid.ts";
 import { learnSecrets } from "../facts/secrets.ts";
 import { isPageBox, reachable, scrolls } from "../facts/sight.ts";
-import { isDisabled } from "../facts/state.ts";
 import { nextReading, reconcile } from "../refs/refs.ts";
 import { Collector } from "./collector.ts";
 import { currentList, type List } from "./lists.ts";
@@ -111,27 +110,4 @@ export function scrollList(to: "start" | "on"): boolean {
   const last = list.rows.reduce((lowest, row) => Math.max(lowest, row.getBoundingClientRect().top), -1e9);
   scroller.scrollTo({ top: to === "start" ? -1e9 : before + Math.max(0, last - top - 40), behavior: "instant" });
   return scroller.scrollTop !== before;
-}
-
-export interface Pager {
-  address?: string;
-  /** It is switched off, as on the last page. */
-  off: boolean;
-  /** It is a part of a row, and only happens to have the name. */
-  inRow: boolean;
-}
-
-export function pager(id: number): Pager {
-  const element = elementOf(id);
-  const dimmed = [element, parentOf(element)].some((one) => one?.classList.contains("disabled"));
-  const list = currentList();
-  return {
-    address:
-      element instanceof HTMLAnchorElement && !/^#?$/.test(element.getAttribute("href") ?? "")
-        ? element.href
-        : undefined,
-    off: isDisabled(element) || dimmed || getComputedStyle(element).pointerEvents === "none",
-    inRow:
-      list?.rows.some((row) => holds(row, element) && !row.matches("tfoot > *,:last-child:has(> [colspan])")) ?? false,
-  };
 }

@@ -6,8 +6,9 @@ import { inputApi } from "../act/input-api.ts";
 import { missed } from "../act/press-guard.ts";
 import { controlToAskAbout } from "../act/reveals.ts";
 import { watchAlerts } from "../collect/alerts.ts";
-import { pager, readRows, scrollList } from "../collect/list-rows.ts";
+import { readRows, scrollList } from "../collect/list-rows.ts";
 import { findList, isCurrentList } from "../collect/lists.ts";
+import { linksLike, pager } from "../collect/pager.ts";
 import { read } from "../collect/read.ts";
 import { cancelReads } from "../collect/whole.ts";
 import { census } from "../dom/census.ts";
@@ -86,6 +87,7 @@ const api = {
   readRows,
   scrollList,
   pager,
+  linksLike,
   drawLabels,
   removeLabels,
   aim,
