@@ -1,10 +1,9 @@
 import { fileURLToPath } from "node:url";
 import type { PDFPageProxy } from "pdfjs-dist";
+import "./pdf-globals.ts";
 import { layOut, type Run } from "./pdf-layout.ts";
 import type { Sections } from "./protocol.ts";
 
-// PDF.js makes a matrix as it loads, and otherwise uses the class only for drawing.
-Reflect.set(globalThis, "DOMMatrix", class {});
 await import("pdfjs-dist/legacy/build/pdf.worker.mjs");
 const { getDocument, OPS } = await import("pdfjs-dist/legacy/build/pdf.mjs");
 
@@ -43,7 +42,6 @@ export async function open(bytes: Buffer): Promise<Sections> {
     data: new Uint8Array(bytes),
     // Chinese, Japanese and Korean files refer to these character maps by name.
     cMapUrl: fileURLToPath(new URL("cmaps/", import.meta.url)),
-    isEvalSupported: false,
     verbosity: 0,
   }).promise;
   return {
