@@ -252,6 +252,24 @@ test("the tabs outlast the extension's worker", async () => {
   expect(site.hits("/held")).toHaveLength(1);
 });
 
+test("the bridge goes on answering when the worker is stopped while a click waits", async () => {
+  site.route("/never", () => {});
+  const { tab } = await agent.ok("browser_tabs", {
+    action: "new",
+    url: site.page(`<button onclick="fetch('/never')">Wait</button>`),
+  });
+  let result;
+  agent.click("Wait").then((answer) => (result = answer));
+  await until(() => site.hits("/never").length);
+  await chrome.close(await workerOf());
+  // A bridge that spun would answer only after the call's 42 s.
+  await until(() => result, 20_000);
+  expect([result.outcome, site.hits("/never").length]).toEqual(["uncertain", 1]);
+  await seeAgain();
+  await agent.ok("browser_close", { tab });
+  await agent.ok("browser_tabs", { action: "select", index: 0 });
+});
+
 test("the toolbar button answers a question, pauses, and lends a tab", async () => {
   const view = await show(
     `<form method=post action=/paid><input name=to value=Ann><button>Pay</button></form>`,

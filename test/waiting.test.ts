@@ -55,6 +55,15 @@ describe("a step is over when what it set off is over", () => {
     expect([result.code, /Supprimé : (.*)/.exec(result.page)?.[1]]).toEqual([undefined, "Pub"]);
   });
 
+  test("such as the answer to a message on a socket, which may come in parts", async () => {
+    await show(`${inbox(`socket.send("wait 900"); socket.send("wait 1200")`)}<script>
+      const socket = new WebSocket("/socket"); socket.onopen = () => socket.send("hello");
+      socket.onmessage = ({ data }) => data === "hello" ? document.body.append("Connecté") : data === "wait 1200" && filter()</script>`);
+    await agent.ok("browser_wait_for", { text: "Connecté" });
+    const result = await batch(step("type", { target: "Recherche", text: "Pub" }), click("Tout supprimer"));
+    expect([result.code, /Supprimé : (.*)/.exec(result.page)?.[1]]).toEqual([undefined, "Pub"]);
+  });
+
   test("such as a change of route", async () => {
     await show(`<a href=?2 onclick="history.pushState(0, '', href); this.className = 'on'; setTimeout(() => who.textContent = 'Ida', 2000); return false">Next client</a>
       <h1 id=who>Eva</h1><button onclick="${say("'Stored for ' + who.textContent")}">Store</button>${out}`);
@@ -103,6 +112,15 @@ describe("a step is over when what it set off is over", () => {
     expect((await batch(click("Watch"), click("Watch"), click("Act"))).code).toBeUndefined();
     expect(site.hits("/acted")).toHaveLength(1);
   });
+
+  test("and so does one that every page of a site starts, but not a page's own slow content", async () => {
+    const open = (path) => {
+      const url = site.page(`<button>Act</button><script>fetch("${path}&at=" + Date.now())</script>`, "news.invalid");
+      return batch(step("navigate", { url }), click("Act")).then(({ code }) => code);
+    };
+    const codes = [await open("/never?id=1"), await open("/never?id=2"), await open("/never?id=2")];
+    expect(codes).toEqual(["timeout", "timeout", undefined]);
+  });
 });
 
 // Each of these would stop the batch if it were waited for, since none is ever answered.
@@ -120,6 +138,11 @@ test.each([
     "polling by timeouts",
     `(function poll() { setTimeout(() => fetch(out.textContent ? "/never?t" : "/late?ms=0").then(poll), 150) })()`,
     `setTimeout(() => {}, 400)`,
+  ],
+  [
+    "a form that the page keeps from leaving",
+    `navigation.onnavigate = (event) => event.preventDefault()`,
+    `document.body.appendChild(document.createElement("form")).submit()`,
   ],
   ["polling that the click starts", "", `(function poll() { fetch("/twice").then(poll) })()`],
 ])("%s holds nothing up", async (_, atLoad, onClick) => {

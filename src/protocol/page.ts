@@ -4,9 +4,12 @@ export const WORLD_GLOBAL = "pikobot";
 
 /** Exists only in our isolated world, so a page cannot call it. */
 export const SIGNAL_BINDING = "pikobotSignal";
-/** Someone's real key or click, a frame that waits for its guard, a doubt that the driver is still there, an alert that has appeared, or a link that asks to be saved, with the name that it asks for. */
+/**
+ * Someone's real key or click, a frame that waits for its guard, a doubt that the driver is still there, a navigation
+ * that the page has called off, an alert that has appeared, or a link that asks to be saved under a name.
+ */
 export type Signal =
-  | { kind: "input" | "inline-frame" | "still-there" }
+  | { kind: "input" | "inline-frame" | "still-there" | "stayed" }
   | { kind: "saving"; name: string }
   | { kind: "alert"; text: string }
   | ({ kind: "form" } & FormFacts);

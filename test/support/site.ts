@@ -32,7 +32,7 @@ export async function startSite() {
     if (typeof answer === "string")
       response.setHeader("content-type", "text/html; charset=utf-8").end(`<!doctype html>${answer}`);
   });
-  // A socket's messages are recorded, and echoed.
+  // A socket's messages are recorded, and echoed: "wait 500" after that many milliseconds.
   const sockets = new WebSocketServer({ server });
   sockets.on("connection", (socket, { headers, url: path }) => {
     const host = headers.host.split(":")[0];
@@ -40,7 +40,9 @@ export async function startSite() {
     socket.on("error", () => {});
     socket.on("message", (body, binary) => {
       requests.push({ host, path, method: "MESSAGE", body });
-      socket.send(body, { binary });
+      const wait = /^wait (\d+)$/.exec(body.subarray(0, 20))?.[1];
+      if (wait) setTimeout(() => socket.send(body, { binary }), wait).unref();
+      else socket.send(body, { binary });
     });
     atEnd(() => socket.terminate());
   });

@@ -19,6 +19,8 @@ interface Events {
 interface State {
   /** A navigation has started, and has neither committed nor been given up. */
   pending: boolean;
+  /** Chrome has taken the pending one over from the page. */
+  begun?: boolean;
   /** Some navigation to a real address has started here, whatever became of it. */
   everStarted: boolean;
   /** The document has committed and is still being parsed. */
@@ -88,6 +90,11 @@ export class Navigation extends Emitter<Events> {
     this.change({ pending: false, crashed: this.dead }, "abandoned");
   }
 
+  /** The page has called off a navigation that it asked for. One that Chrome has begun goes on. */
+  callOff(): void {
+    if (this.pending && !this.state.begun) this.abandon();
+  }
+
   /** The agent is about to navigate, which replaces whatever was under way or went wrong. */
   reset(url: string): void {
     this.emit("aimed", url);
@@ -117,7 +124,8 @@ export class Navigation extends Emitter<Events> {
       if (!isTop(event)) return;
       this.loaderId = event.loaderId;
       const pending = this.pending || !/samedocument/i.test(event.navigationType);
-      this.change({ pending, everStarted: this.everStarted || !event.url.startsWith("about:") }, "started");
+      const everStarted = this.everStarted || !event.url.startsWith("about:");
+      this.change({ pending, begun: pending, everStarted }, "started");
     });
     session.on("Page.navigatedWithinDocument", (event) => isTop(event) && this.abandon());
     session.on("Network.loadingFailed", ({ requestId, canceled, errorText }) => {
@@ -147,6 +155,7 @@ export class Navigation extends Emitter<Events> {
   private change<Name extends keyof Events>(state: Partial<State>, event: Name, ...args: Events[Name]): void {
     if ((state.pending ?? this.pending) !== this.pending || event === "committed") this.changedAt = performance.now();
     Object.assign(this.state, state);
+    this.state.begun &&= this.pending;
     this.emit(event, ...args);
   }
 }

@@ -9,6 +9,8 @@ export function followSignals(tab: Tab, session: Session, framesGuarded: () => P
     switch (signal.kind) {
       case "still-there":
         return doc()?.call("stillThere");
+      case "stayed":
+        return doc()?.frame === tab.frames.top ? tab.navigation.callOff() : undefined;
       case "saving":
         return tab.downloads.expect(signal.name);
       case "alert": {

@@ -64,6 +64,11 @@ for (const type of ["pointerdown", "keydown"])
 
 watchDownloadLinks((name) => signal({ kind: "saving", name }));
 
+// Chrome announces a form's navigation, and says nothing when the page calls it off.
+navigation.addEventListener("navigate", (event) =>
+  event.signal.addEventListener("abort", () => event.defaultPrevented && signal({ kind: "stayed" })),
+);
+
 closeMenusIfCutOff(() => signal({ kind: "still-there" }));
 dropSpeculationRules();
 holdInlineFrames(() => signal({ kind: "inline-frame" }));

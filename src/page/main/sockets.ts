@@ -1,3 +1,4 @@
+import { Exchanges } from "./exchanges.ts";
 import { askDriver } from "./questions.ts";
 import { later, parseUrl } from "./shared.ts";
 
@@ -12,6 +13,7 @@ const { prototype } = Native;
 
 interface Standing {
   real?: WebSocket;
+  exchanges: Exchanges;
   /** What the properties read as until there is a real socket. The handlers stay here for good. */
   values: Record<string, unknown>;
 }
@@ -34,6 +36,8 @@ function connect(socket: EventTarget, standing: Standing, protocols?: string | s
   try {
     const real = new Native(standing.values.url as string, protocols);
     real.binaryType = standing.values.binaryType as BinaryType;
+    real.addEventListener("message", () => standing.exchanges.noteReceived());
+    real.addEventListener("close", () => standing.exchanges.end());
     for (const type of EVENTS) real.addEventListener(type, (event) => socket.dispatchEvent(copyOf(event)));
     standing.real = real;
   } catch {
@@ -51,7 +55,7 @@ function standIn(url: string, protocols: string | string[] | undefined, subclass
     protocol: "",
     binaryType: "blob",
   };
-  const standing: Standing = { values };
+  const standing: Standing = { values, exchanges: new Exchanges() };
   standings.set(socket, standing);
   for (const type of EVENTS)
     socket.addEventListener(type, (event) =>
@@ -84,6 +88,7 @@ for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(p
       apply(_, self, args) {
         const standing = standings.get(self);
         if (standing && (isHandler || !standing.real)) return early[part](self, standing, args[0]);
+        if (name === "send") standing?.exchanges.noteSent();
         return Reflect.apply(native, standing?.real ?? self, args);
       },
     });

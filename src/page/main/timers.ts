@@ -61,14 +61,20 @@ function watchEffect({ kind }: Timer): void {
   }, YIELD_MS);
 }
 
+/** Keeps the step from ending for `ms` at most, as a timer of `delay` would. Returns the function that lets it end. */
+export function holdStep(ms: number, delay = 0): () => void {
+  const key = {};
+  const end = () => void pending.delete(key);
+  pending.set(key, { delay, follows: "answer", kind: "" });
+  later(end, ms);
+  return end;
+}
+
 /** Chrome reports a body's end before the page has it. So reading one, and a moment after, counts as a timer. */
 export function noteReading(reading: Promise<unknown>): void {
-  const key = {};
-  const end = () => pending.delete(key);
-  pending.set(key, { delay: 0, follows: "answer", kind: "" });
+  const end = holdStep(SHORT_MS);
   const endSoon = () => later(end, YIELD_MS);
   reading.then(endSoon, endSoon);
-  later(end, SHORT_MS);
 }
 
 function follows({ origin, after }: Cause): Timer["follows"] {

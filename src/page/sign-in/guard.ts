@@ -37,8 +37,6 @@ function onNavigate(event: NavigateEvent): void {
   const { url } = event.destination;
   const exposes = !event.destination.sameDocument && [...new URL(url).searchParams.values()].includes(password);
   if (exposes || [...(event.formData?.values() ?? [])].includes(password)) check(event, url, exposes);
-  // Chrome has announced this navigation, and says nothing when it is cancelled. One within the page ends the wait for it.
-  if (event.defaultPrevented) setTimeout(() => history.replaceState(history.state, ""));
 }
 
 export function guard(form: SignInForm, password?: string): void {
