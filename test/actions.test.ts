@@ -213,6 +213,19 @@ test("file choosers, print, app links and basic auth each have a named outcome, 
   expect((await agent.click(view.ref("Admin"))).text).toMatch(/basic-auth:.*mcp_handoff/);
 });
 
+test("a page that Chrome itself is long at work on is waited for, and not said to loop", async () => {
+  // A request that blocks takes as long on any machine, and no more lets a script be interrupted than layout does.
+  site.route("/blocks", () => sleep(12_000).then(() => "ok"));
+  const url = site.page(
+    `<script>block = () => { const x = new XMLHttpRequest(); x.open("GET", "/blocks", false); x.send() }</script>Großes Blatt`,
+    "large.invalid",
+  );
+  await agent.go(url);
+  await chrome.evaluate(await chrome.tabAt(url), "void setTimeout(block)");
+  await until(() => site.hits("/blocks").length);
+  expect((await agent.see()).page).toContain("Großes Blatt");
+});
+
 test("a looping tab and a crashed tab leave the others usable", async () => {
   const other = await bridge.connect();
   const view = await show(`<button onclick="for (;;);">Loop</button>`, "loop.invalid");
@@ -220,6 +233,7 @@ test("a looping tab and a crashed tab leave the others usable", async () => {
   const url = site.page("Fine", "fine.invalid");
   expect((await other.ok("browser_tabs", { action: "new", url })).page).toContain("Fine");
   expect(await looping).toMatchObject({ outcome: "uncertain", text: expect.stringContaining("tab-busy") });
+  expect((await agent.call("browser_snapshot")).text).toContain("in a loop");
   await agent.ok("browser_tabs", { action: "close" });
   await chrome.inTab(await chrome.tabAt(url), (tab) => Promise.race([tab("Page.crash").catch(() => {}), sleep(500)]));
   await until(async () => /tab-crashed|tab-gone/.test((await other.call("browser_snapshot")).code ?? ""));

@@ -38,6 +38,17 @@ test("a batch answers with one line for the steps that worked, what was read, an
   expect(result.page).toMatch(/\(step 3\)\n.*A pressed. B pressed.\n\(step 4\)\n.*A pressed. B pressed. C pressed./s);
 });
 
+test("a long answer loses its middle, and comes whole as a file", async () => {
+  const chapter = (n) => site.page(Array.from({ length: 300 }, (_, at) => `<p>Kapitel ${n}, Absatz ${at}.`).join(""));
+  const read = (count) => batch(...Array.from({ length: count }, (_, n) => [go(chapter(n)), getText()]).flat());
+  expect((await read(2)).files).toEqual([]);
+  const long = await read(8);
+  expect(long.text.length).toBeLessThan(31_000);
+  expect([0, 4, 7].map((n) => long.page.includes(`Kapitel ${n}, Absatz 299.`))).toEqual([true, false, true]);
+  const whole = fs.readFileSync((await agent.import(long)).path, "utf8");
+  expect(new Set(whole.match(/Kapitel \d, Absatz \d+/g)).size).toBe(8 * 300);
+});
+
 test("the first failure stops the rest, and the files of the steps before it still arrive", async () => {
   const { a, c, landed } = await counters();
   const result = await batch(a, go(site.page(attachment("a,b"))), click("e999999"), c);

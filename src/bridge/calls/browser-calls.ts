@@ -13,6 +13,7 @@ import type { Uploads } from "../files/uploads.ts";
 import { type Answer, type Caller, type ComposeParts, compose, type Running } from "./compose.ts";
 import { withFirstPage } from "./first-page.ts";
 import { StepHistory } from "./history.ts";
+import { withinBudget } from "./overflow.ts";
 import { checkWanted, grantOf } from "./permission.ts";
 import { errorOf } from "./refusal.ts";
 import type { ToolApprovals } from "./tool-approvals.ts";
@@ -139,7 +140,7 @@ export class BrowserCalls {
   /** The browser may have acted by now, so nothing here may turn the outcome into `not-sent`. */
   async conclude(running: Running, answer: Answer, last?: Step): Promise<ToolResult> {
     try {
-      const whole = await withFirstPage(this.parts, running, answer, last);
+      const whole = await withinBudget(this.parts, running, await withFirstPage(this.parts, running, answer, last));
       grantOf(this.parts.store, running.agent);
       return compose(this.parts, running, whole);
     } catch (error) {

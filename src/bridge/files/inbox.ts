@@ -129,6 +129,17 @@ export class Inbox extends Emitter<{ full: [agent: string, reason: string]; text
     this.add(item);
   }
 
+  /** Adds a file that the bridge itself has written. False if it could not be kept. */
+  async addText(transfer: Transfer, text: string): Promise<boolean> {
+    this.began(transfer);
+    const end = await fs.writeFile(path.join(this.staging, transfer.id), text, { mode: 0o600 }).then(
+      () => ({}),
+      (error) => ({ failure: messageOf(error) }),
+    );
+    await this.ended(transfer.id, end);
+    return this.takeFailure(transfer.sourceId) === undefined;
+  }
+
   /** A table or a page that is saved as a file has links in it too. */
   private async announceText({ agent, artifact }: Item): Promise<void> {
     if (!artifact?.info.mime.startsWith("text/") || artifact.info.bytes > ANNOUNCED_BYTES) return;

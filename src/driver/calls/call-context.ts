@@ -7,6 +7,7 @@ import { deferred, LATE, within } from "../../waiting.ts";
 import { type DriverContext, REVOKED } from "../context.ts";
 import { Step } from "../network/request.ts";
 import { type Doc, DocumentGone, type Frame, PageRefusal } from "../tabs/document.ts";
+import { isStuckInScript } from "../tabs/stall.ts";
 import { type Tab, tabGone } from "../tabs/tab.ts";
 import type { Tabs } from "../tabs/tabs.ts";
 import { MOMENT_MS, RESERVE_MS } from "../wait/durations.ts";
@@ -18,6 +19,8 @@ import { resolveTarget, type Target } from "./resolve-target.ts";
 
 /** How long a page may take to answer before it counts as busy. */
 const ANSWER_MS = 8000;
+/** How much longer Chrome may take to parse and lay out a very large page. */
+const LAYOUT_MS = 25_000;
 
 export { withRefs } from "../view/refs.ts";
 export type { Target };
@@ -201,24 +204,36 @@ export class CallContext {
     );
   }
 
-  /** Waits for the page's answer, but not past a dialog, a crash or a loop. */
+  /** Waits for the page's answer, but not past a dialog, a crash or a loop. A page that is only large gets longer. */
   async ask<T>(answer: Promise<T>, ms = ANSWER_MS): Promise<T> {
     const stop = deferred<typeof LATE>();
     const check = () => this.obstacle() && stop.resolve(LATE);
     const unwatch = this.tab.watch(check);
+    let loops = false;
     check();
     try {
-      const value = await within(Math.min(ms, this.remaining), Promise.race([answer, stop.promise]));
+      const answered = Promise.race([answer, stop.promise]);
+      let value = await within(Math.min(ms, this.remaining), answered);
+      if (value === LATE && this.mayBeLarge) {
+        loops = await Promise.race([isStuckInScript(this.tab.session), answered.then(() => false)]);
+        if (!loops) value = await within(Math.min(LAYOUT_MS, this.remaining - RESERVE_MS), answered);
+      }
       if (value !== LATE) return value as T;
     } catch (error) {
       throw this.obstacle() ?? error;
     } finally {
       unwatch();
     }
-    throw this.obstacle() ?? this.busy();
+    throw this.obstacle() ?? this.busy(loops);
   }
 
-  busy(): BridgeError {
+  /** Nothing else explains a page's silence, and there is time to look into it. */
+  private get mayBeLarge(): boolean {
+    const { navigation, downloads } = this.tab;
+    return !this.obstacle() && !navigation.pending && !downloads.active && this.remaining > RESERVE_MS * 2;
+  }
+
+  busy(loops = false): BridgeError {
     const { held, downloads, navigation } = this.tab;
     if (held.holdsPage && navigation.pending)
       return new BridgeError(
@@ -238,12 +253,16 @@ export class CallContext {
         "The tab is still waiting for the next page.",
         "Wait with browser_wait_for, or navigate elsewhere.",
       );
-    if (this.remaining < RESERVE_MS / 4)
-      return new BridgeError("tab-busy", "The call ran out of time before the page could answer.", "Look at it.");
+    if (loops)
+      return new BridgeError(
+        "tab-busy",
+        "The page does not answer: its script may be in a loop.",
+        "Wait, or close it with browser_tabs.",
+      );
     return new BridgeError(
       "tab-busy",
-      "The page does not answer: its script may be in a loop.",
-      "Wait, or close it with browser_tabs.",
+      "The page has not answered in time. Chrome may still be working on it, as on a very large page.",
+      "Try again, or open fewer rows at once.",
     );
   }
 
