@@ -14,6 +14,7 @@ const LONG = files(
   "package",
   "platforms",
   "playwright-transport",
+  "profiles",
   "programs",
   "routines",
   "sign-in",

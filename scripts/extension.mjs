@@ -19,7 +19,7 @@ export async function buildExtension(bundle) {
   for (const file of ["manifest.json", "icon.png", "popup/toolbar.html", "popup/window.html"])
     fs.copyFileSync(`${SOURCE}/${file}`, `${OUT}/${path.basename(file)}`);
 
-  // The bridge and the extension must be of one build, which this digest names.
+  // The copy in a bridge's folder is reloaded until it is of the package's build, which this digest names.
   const read = () => Object.fromEntries(fs.readdirSync(OUT).map((name) => [name, fs.readFileSync(`${OUT}/${name}`)]));
   const files = read();
   const { version } = JSON.parse(fs.readFileSync("package.json", "utf8"));

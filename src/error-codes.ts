@@ -117,6 +117,7 @@ export const COMMAND_ERRORS = {
   "port-taken": "The port is in use.",
   public: "The server opened the tunnel's port to its whole network, so the tunnel was taken down.",
   remote: "`pikobot` failed on the server. Its own words follow.",
+  "profile-taken": "Another profile of this desktop has that name, folder or Chrome profile.",
   "root-in-use": "The directory for a new root is not empty.",
   "self-test": "The built-in page opened, but its click or download did not work.",
   serving: "The change needs the bridge to be stopped.",

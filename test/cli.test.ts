@@ -3,8 +3,7 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { DESKTOP } from "../src/cli/desktop-commands.ts";
-import { SERVER } from "../src/cli/server-commands.ts";
+import { PROGRAMS } from "../src/cli/program.ts";
 import {
   allText,
   atEnd,
@@ -61,6 +60,9 @@ describe("init", () => {
 
   test("refuses with the next step, and leaves nothing behind", async () => {
     const { root, init } = profiles();
+    const tooNew = temporary();
+    fs.writeFileSync(`${tooNew}/package.json`, '{"name":"@playwright/mcp","version":"0.0.88"}');
+    fs.writeFileSync(`${tooNew}/cli.js`, "", { mode: 0o644 });
     const cases = [
       [[], 2, "never guessed"],
       [["--profile", "Home", "--token-stdin"], 1, /does not have the Playwright extension.*"Büro"/s],
@@ -68,6 +70,7 @@ describe("init", () => {
       [["--profile", "Büro"], 2, "--token-stdin"],
       [["--profile", "Büro", "--token-stdin", "--port", "65536"], 2, "1 to 65535"],
       [[PIKOBOT, "--profile", "Büro", "--token-stdin"], 1, "not Playwright MCP's entrypoint"],
+      [[tooNew, "--profile", "Büro", "--token-stdin"], 1, "0.0.88 is too new"],
       [["--profile", "Büro", "--token-stdin", "--keychain"], 1, "keychain is not usable"],
     ];
     for (const [args, code, said] of cases)
@@ -349,7 +352,8 @@ test("a handoff that no notification announced is a warning, until another way i
 
 test("help has an example, misuse exits with 2, and both program names work", async () => {
   const all = (specs) => specs.flatMap((spec) => [spec, ...all(spec.commands ?? [])]);
-  for (const { usage, example } of all([...DESKTOP, ...SERVER])) expect(example).toContain(` ${usage.split(" ")[0]}`);
+  for (const { usage, example } of all(PROGRAMS["browser-bridge"].commands))
+    expect(example).toContain(` ${usage.split(" ")[0]}`);
   expect((await must(pikobot(["browser-bridge", "sites", "deny", "--help"]))).stdout).toContain(
     "Example:\n  browser-bridge sites deny",
   );

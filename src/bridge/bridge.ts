@@ -31,6 +31,7 @@ import { SignIns } from "./owner/logins/sign-ins.ts";
 import { Notifier } from "./owner/notifier.ts";
 import { Phone } from "./owner/phone/phone.ts";
 import { selfTest } from "./owner/self-test.ts";
+import { Neighbours } from "./profiles/neighbours.ts";
 import { whenQuiet } from "./report/report.ts";
 import { openLog } from "./state/logs.ts";
 import type { Root } from "./state/root.ts";
@@ -51,6 +52,7 @@ export class Bridge {
   private readonly annotations: Annotations;
   private readonly extension: ExtensionServer;
   private readonly tunnels: Tunnels;
+  private readonly neighbours: Neighbours;
   private readonly openEndpoint: () => Promise<LoopbackServer>;
 
   private constructor(
@@ -76,8 +78,8 @@ export class Bridge {
     const signIns = new SignIns({ store, approvals, notifier, enforced });
     const phone = new Phone(store, approvals, stopping);
     notifier.on("notice", (notice) => phone.push(notice));
-    const ownPorts = () => [store.config.port, this.console.port, this.extension.port ?? []].flat();
-    const states = new DriverStates(store, staging, ownPorts);
+    const neighbours = (this.neighbours = new Neighbours(store));
+    const states = new DriverStates(store, staging, () => [...this.ports, ...neighbours.ports]);
     const extension = (this.extension = new ExtensionServer({
       store,
       log,
@@ -129,13 +131,15 @@ export class Bridge {
       phone,
       tunnels,
       extension,
+      neighbours,
+      ports: () => this.ports,
       console: () => this.console,
       selfTest: () => selfTests.run(() => selfTest(store, supervisor)),
       stop: () => this.stop(),
     }));
     whenQuiet(store, stopping, () => {
       const { steps, headline } = owner.report({ steps: 0 });
-      if (steps) phone.tell({ title: "Pikobot: the agents are quiet", message: headline });
+      if (steps) phone.tell({ title: "the agents are quiet", message: headline });
     });
     this.annotations = new Annotations({ store, cache, inbox, staging });
     const consoleBackend: BridgeConsoleBackend = new BridgeConsoleBackend({
@@ -196,6 +200,7 @@ export class Bridge {
       const bridge = new Bridge(store, cleanup);
       await bridge.open();
       lock.serve(bridge.owner);
+      await bridge.neighbours.meet(bridge.ports);
       return bridge;
     } catch (error) {
       await cleanup.run();
@@ -203,8 +208,13 @@ export class Bridge {
     }
   }
 
+  private get ports(): number[] {
+    return [this.store.config.port, this.console.port, this.extension.port ?? []].flat();
+  }
+
   private async open(): Promise<void> {
     const { store, cleanup } = this;
+    this.neighbours.look();
     await this.annotations.restore();
     const endpoint = await this.openEndpoint();
     cleanup.defer(() => endpoint.close());

@@ -10,6 +10,8 @@ import type { Installation } from "./locations.ts";
 const EXTENSION_ID = "mmlmfjhmonkocbjadbfplnigmagldckm";
 export const EXTENSION_URL = `https://chromewebstore.google.com/detail/playwright-extension/${EXTENSION_ID}`;
 
+const PREFERENCES = ["Preferences", "Secure Preferences"];
+
 export interface Profile {
   browser: Installation;
   directory: string;
@@ -58,10 +60,19 @@ export function extensionVersion(profilePath: string): string | undefined {
     return fs.existsSync(path.join(profilePath, "Extensions", EXTENSION_ID)) ? "unknown" : undefined;
   const versions = entriesOf(path.join(profilePath, "Extensions", EXTENSION_ID));
   if (versions) return versions.at(-1)?.replace(/_\d+$/, "") ?? "unknown";
-  const unpacked = ["Preferences", "Secure Preferences"]
-    .map((file) => lookUp(path.join(profilePath, file), "extensions", "settings", EXTENSION_ID, "path"))
-    .find((folder) => typeof folder === "string");
+  const unpacked = PREFERENCES.map((file) =>
+    lookUp(path.join(profilePath, file), "extensions", "settings", EXTENSION_ID, "path"),
+  ).find((folder) => typeof folder === "string");
   return unpacked && String(lookUp(path.join(unpacked, "manifest.json"), "version") ?? "unknown");
+}
+
+/** The folders from which this profile has loaded extensions unpacked, as far as Chrome has written that down. */
+export function unpackedFolders(profilePath: string): string[] {
+  return PREFERENCES.flatMap((file) =>
+    Object.values(Object(lookUp(path.join(profilePath, file), "extensions", "settings"))),
+  )
+    .map((extension) => String(Object(extension).path))
+    .filter((folder) => path.isAbsolute(folder));
 }
 
 export function listProfiles(browser: Installation): Profile[] {
@@ -85,7 +96,7 @@ function describe(profiles: Profile[]): string {
 }
 
 /** A snap shows its revision's folder in chrome://version, where `current` is the name that lasts. */
-function isSameFolder(one: string, other: string): boolean {
+export function isSameFolder(one: string, other: string): boolean {
   const [a, b] = [one, other].map((folder) => fs.existsSync(folder) && fs.statSync(folder));
   return a && b ? a.dev === b.dev && a.ino === b.ino : one === other;
 }

@@ -1,14 +1,15 @@
 import { BridgeError, codeOf, messageOf } from "../errors.ts";
-import { printable } from "../text.ts";
+import { say } from "./terminal.ts";
 
-function report(error: unknown): number {
+/** Prints an error, and returns its exit code. */
+export function reportError(error: unknown): number {
   const hint =
     error instanceof BridgeError
       ? ""
       : codeOf(error) === "ENOSPC"
         ? " Free some disk space and try again."
         : " Check that path or resource, and try again.";
-  process.stderr.write(`${printable(messageOf(error))}${hint}\n`);
+  say(`${messageOf(error)}${hint}`);
   return codeOf(error) === "misuse" ? 2 : 1;
 }
 
@@ -19,7 +20,7 @@ export async function runToExit(command: () => Promise<void>): Promise<never> {
   try {
     await command();
   } catch (error) {
-    process.exitCode = report(error);
+    process.exitCode = reportError(error);
   }
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),

@@ -1,8 +1,10 @@
 import { misuse } from "../errors.ts";
 import { nodePath } from "../node-path.ts";
 import { builtFile } from "../product.ts";
+import { aimedAt } from "../protocol/profile.ts";
 import { shellWord } from "../text.ts";
 import { absolute, defaultBridgeRoot, defaultInstance } from "../vault/places.ts";
+import { nameToType } from "../vault/profiles.ts";
 
 function chosen(flag: string, typed: string | undefined, usual: string): string {
   if (typed?.trim() === "") throw misuse(`${flag} is empty.`, "Name a directory, or leave it out.");
@@ -19,5 +21,7 @@ export const ownCommand = (): [string, string] => [nodePath(), builtFile("pikobo
 
 /** A desktop command as it must be typed for this root. */
 export function desktopCommand(words: string, root: string): string {
+  const profile = nameToType(root);
+  if (profile) return aimedAt(profile, `browser-bridge ${words}`);
   return `browser-bridge ${words}${root === defaultBridgeRoot() ? "" : ` --bridge-root ${shellWord(root)}`}`;
 }

@@ -1,19 +1,34 @@
 import { Command, CommanderError, Option } from "commander";
 import { PRODUCT } from "../product.ts";
-import { DESKTOP } from "./desktop-commands.ts";
+import { AWAY } from "./away-commands.ts";
 import { runToExit } from "./exit.ts";
+import { RULES } from "./rule-commands.ts";
 import { SERVER } from "./server-commands.ts";
+import { SETUP } from "./setup-commands.ts";
 import type { Spec } from "./spec.ts";
+import { UPKEEP } from "./upkeep-commands.ts";
 
 const ROOT_FLAG = { "--bridge-root <dir>": "the bridge's directory (default ~/.local/share/pikobot-browser-bridge)" };
+const PROFILE_FLAG = { "--profile <name>": "which profile, where this desktop has several" };
 const INSTANCE_FLAG = { "--instance <dir>": "the server's directory (default ~/.local/share/pikobot)" };
 
-/** Gives each of these commands, and those under them, one more option. */
+/** Gives each of these commands, and those under them, more options. One of its own by that name keeps its meaning. */
 const withFlag = (specs: Spec[], flag: Record<string, string>): Spec[] =>
   specs.map((spec) => ({
     ...spec,
-    options: { ...spec.options, ...flag },
+    options: { ...spec.options, ...flag, ...spec.options },
     commands: spec.commands && withFlag(spec.commands, flag),
+  }));
+
+/** Has each of these commands run in the root of the profile that is meant. */
+const inProfile = (specs: Spec[]): Spec[] =>
+  specs.map(({ load, commands, ...spec }) => ({
+    ...spec,
+    commands: commands && inProfile(commands),
+    load:
+      load && !spec.findsProfiles
+        ? async () => (await import("./desktop/which-profile.ts")).inOneProfile(await load())
+        : load,
   }));
 
 const MCP: Spec = {
@@ -27,8 +42,8 @@ const BRIDGE: Spec = {
   usage: "browser-bridge",
   summary: "On the desktop: lend your browser to agents, on your terms",
   example: "browser-bridge init",
-  options: ROOT_FLAG,
-  commands: withFlag(DESKTOP, ROOT_FLAG),
+  options: { ...PROFILE_FLAG, ...ROOT_FLAG },
+  commands: withFlag(inProfile([...SETUP, ...RULES, ...AWAY, ...UPKEEP]), { ...PROFILE_FLAG, ...ROOT_FLAG }),
 };
 
 export const PROGRAMS = {
@@ -41,7 +56,7 @@ export const PROGRAMS = {
   },
   "browser-bridge": {
     ...BRIDGE,
-    options: { ...ROOT_FLAG, ...INSTANCE_FLAG },
+    options: { ...BRIDGE.options, ...INSTANCE_FLAG },
     commands: [...(BRIDGE.commands ?? []), MCP],
   },
 } satisfies Record<string, Spec>;

@@ -11,7 +11,7 @@ export const SERVER: Spec[] = [
     summary: "Save a pairing record, from stdin with - or else from a masked prompt",
     example: "browser-bridge pair http://127.0.0.1:8931/mcp | pikobot mcp browser-remote -",
     options: {
-      "--as <name>": "the entry's name (default browser-remote)",
+      "--as <name>": "the entry's name (default browser-remote, or browser-PROFILE)",
       "--replace": "replace an entry of that name",
       "--over-ssh": "",
     },

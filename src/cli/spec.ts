@@ -3,7 +3,7 @@ import type { OptionValues } from "commander";
 /** A command's arguments in order, and its options with those of the commands above it. */
 export interface Invocation<Options = OptionValues> {
   args: string[];
-  options: Options & { bridgeRoot?: string; instance?: string; json?: boolean };
+  options: Options & { bridgeRoot?: string; profile?: string; instance?: string; json?: boolean };
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: each command states the options that its own declaration gives it
@@ -19,6 +19,8 @@ export interface Spec {
   options?: Record<string, string>;
   /** Loaded only when it runs, so that help answers at once. */
   load?: () => Promise<Run>;
+  /** A desktop command runs in the root of one profile, unless it finds its profiles itself. */
+  findsProfiles?: boolean;
   commands?: Spec[];
   /** Run by the product itself, not by people. */
   hidden?: boolean;

@@ -1,12 +1,19 @@
 import { BridgeError, misuse } from "../errors.ts";
+import { aimedAt } from "../protocol/profile.ts";
 import { oneLine, printable } from "../text.ts";
 
 const STDIN_LIMIT = 1024 * 1024;
 
 /** Data, on stdout. Nothing in it can steer a terminal. */
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
+
+let profile: string | undefined;
+
+/** From now on, the commands that `say` suggests name this profile. */
+export const speakOf = (name?: string): void => void (profile = name);
+
 /** Everything else, on stderr. */
-export const say = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
+export const say = (text: string): void => void process.stderr.write(`${printable(aimedAt(profile, text))}\n`);
 
 export function printJson(value: unknown): void {
   const escaped = (found: string) =>

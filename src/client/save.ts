@@ -12,7 +12,7 @@ export async function saveFiles(
   const saved: SavedFile[] = [];
   const taken = new Set<string>();
   for (const info of files) {
-    const imported = await connector.import({ sourceId, file: info.file });
+    const imported = await connector.sources.import({ sourceId, file: info.file });
     saved.push({ ...info, path: to ? await copyInto(absolute(to), imported, taken) : imported.path });
   }
   return saved;

@@ -9,22 +9,21 @@ import {
   RECEIPTS_LISTED,
 } from "../protocol/connector.ts";
 import type { StepManner } from "../protocol/program.ts";
-import { type FileInfo, failure, newSourceId, type ToolResult, textResult } from "../protocol/result.ts";
+import { failure, newSourceId, type ToolResult, textResult } from "../protocol/result.ts";
 import { parseCall } from "../tools/arguments.ts";
 import { parseSteps, withEveryStep } from "../tools/steps.ts";
 import { type Arguments, TOOL_SETS, type ToolCall, type ToolSet } from "../tools/table.ts";
-import { deferred, LATE, Queue, within } from "../waiting.ts";
+import { deferred, Queue, within } from "../waiting.ts";
 import { BridgeClient, offline, type Place } from "./bridge-client.ts";
-import { askFate, deliver } from "./delivery.ts";
-import { describeImport, type Import, Imports, type Progress } from "./imports.ts";
+import { deliver } from "./delivery.ts";
+import { describeImport, Imports } from "./imports.ts";
 import type { Entry, Instance } from "./instance.ts";
 import { startLocalBridge } from "./local-bridge.ts";
-import { checkSourceId, type Receipt, Receipts } from "./receipts.ts";
+import { type Receipt, Receipts } from "./receipts.ts";
 import type { Runs } from "./runs.ts";
+import { Sources } from "./sources.ts";
 import { sendAhead, uploadsIn } from "./upload.ts";
 
-/** A receipt this old belongs to a call that nobody is waiting for any more. */
-const ABANDONED_MS = 55_000;
 /** How much of a program the owner can be shown. */
 const CODE_SHOWN = 100_000;
 const FIRST_STEP_MS = 5000;
@@ -48,6 +47,7 @@ export interface ConnectorOptions {
 export class Connector {
   readonly receipts: Receipts;
   readonly imports: Imports;
+  readonly sources: Sources;
   private current?: { key: string; client: BridgeClient };
   /** Calls leave in the order in which they came. */
   private readonly departures = new Queue();
@@ -64,6 +64,7 @@ export class Connector {
   ) {
     this.receipts = new Receipts(instance);
     this.imports = new Imports(instance, this.receipts);
+    this.sources = new Sources(instance, name, this.receipts, this.imports, this);
   }
 
   private get answerMs(): number {
@@ -95,6 +96,10 @@ export class Connector {
     return (await this.runs()).call(args, cancelled).finally(begun.resolve);
   }
 
+  get profile(): string | undefined {
+    return this.instance.entry(this.name).pairing.profile;
+  }
+
   toolSets(): ToolSet[] {
     const { tools } = this.instance.entry(this.name).pairing;
     return TOOL_SETS.filter((set) => set === "core" || tools.includes(set));
@@ -109,7 +114,7 @@ export class Connector {
         `The entry "${this.name}" is turned off.`,
         `Its owner can turn it on with: pikobot mcp connect ${this.name}`,
       );
-    const key = JSON.stringify({ ...entry.pairing, tools: [] });
+    const key = JSON.stringify({ ...entry.pairing, tools: [], profile: undefined });
     if (this.current?.key === key) return this.current.client;
     this.current?.client.close();
     this.current = { key, client: clientFor(this.instance, entry) };
@@ -125,8 +130,9 @@ export class Connector {
     });
     const hello = helloSchema.parse(answer);
     const entry = this.instance.entry(this.name);
-    if (String(entry.pairing.tools) !== String(hello.tools))
-      this.instance.save({ ...entry, pairing: { ...entry.pairing, tools: hello.tools } });
+    const { tools, profile } = hello;
+    if (String(entry.pairing.tools) !== String(tools) || entry.pairing.profile !== profile)
+      this.instance.save({ ...entry, pairing: { ...entry.pairing, tools, profile } });
     return hello;
   }
 
@@ -159,12 +165,13 @@ export class Connector {
       // Which sets are on is for the desktop to say.
       const call = parseCall(tool, given, TOOL_SETS);
       if (call.tool === "receipts_list")
-        return textResult(sourceId, listReceipts(await this.recentReceipts(RECEIPTS_LISTED)));
-      if (call.tool === "mcp_import") return textResult(sourceId, describeImport(await this.importInTime(call.args)));
+        return textResult(sourceId, listReceipts(await this.sources.recent(RECEIPTS_LISTED)));
+      if (call.tool === "mcp_import")
+        return textResult(sourceId, describeImport(await this.sources.importWithin(this.answerMs, call.args)));
       if (call.tool === "browser_run") return await this.run(call.args, cancelled);
       if (!manner) await this.runsBegun;
       if (call.tool === "mcp_artifact_read") {
-        const { sourceId: named, origins } = await this.source(call.args);
+        const { sourceId: named, origins } = await this.sources.find(call.args);
         const kept = this.imports.readKept(sourceId, named, call.args);
         if (kept) return kept;
         call.args.sourceId = origins?.[call.args.file] ?? named;
@@ -243,91 +250,4 @@ export class Connector {
     }
     return result;
   }
-
-  /** Asks how a call ended whose receipt does not say. A call that is still being waited for is left alone. */
-  private async settled(receipt: Receipt): Promise<Receipt> {
-    const { lease, sourceId, time, bridgeId } = receipt;
-    const waitedFor = Date.now() - Date.parse(time) < ABANDONED_MS && receipt.pid !== undefined && isAlive(receipt.pid);
-    // The desktop knows only that a run began.
-    if (
-      lease === undefined ||
-      receipt.tool === "browser_run" ||
-      waitedFor ||
-      bridgeId !== this.instance.entry(this.name).pairing.bridgeId
-    )
-      return receipt;
-    const fate = await askFate(this.client(), sourceId, lease).catch(ignore);
-    return fate ? this.receipts.conclude(receipt, fate, true) : receipt;
-  }
-
-  recentReceipts(limit: number): Promise<Receipt[]> {
-    return Promise.all(
-      this.receipts.recent(limit, this.name).map((receipt) => this.settled(receipt).catch(() => receipt)),
-    );
-  }
-
-  /** The completed receipt, of this entry, that a request names. */
-  private async source({ sourceId: typed, server }: { sourceId: string; server?: string }): Promise<Receipt> {
-    if (server !== undefined && server !== this.name)
-      throw new BridgeError("bad-arguments", `server must be "${this.name}".`, "Leave it out.");
-    const sourceId = checkSourceId(typed);
-    this.imports.checkRemembered(sourceId);
-    const found = this.receipts.find(sourceId);
-    if (found?.entry !== this.name)
-      throw new BridgeError("no-receipt", `This entry has no receipt ${sourceId}.`, "See receipts_list.");
-    const receipt = await this.settled(found);
-    if ((receipt.outcome === "done" && !receipt.code) || receipt.files.length) return receipt;
-    throw new BridgeError(
-      "no-receipt",
-      `That call ${receipt.outcome === "uncertain" ? "is uncertain" : "failed"}, so it has no files.`,
-      "A file that arrived all the same comes with mcp_status.",
-    );
-  }
-
-  async import(args: Arguments<"mcp_import">, progress?: Progress): Promise<Import> {
-    const receipt = await this.source(args).catch((error) => {
-      // An import outlives its receipt.
-      const kept =
-        codeOf(error) === "no-receipt" &&
-        this.imports.of(args.sourceId).find(({ file, source }) => source.entry === this.name && file === args.file);
-      return kept || Promise.reject(error);
-    });
-    if ("path" in receipt) return this.imports.verified(receipt);
-    return this.imports.copy(() => this.liveClient(), receipt, chooseFile(receipt, args), progress);
-  }
-
-  private async importInTime(args: Arguments<"mcp_import">): Promise<Import> {
-    let copied = "";
-    const work = this.import(args, (bytes, total) => (copied = ` (${Math.floor((bytes / total) * 100)}%)`));
-    const done = await within(this.answerMs, work);
-    if (done !== LATE) return done;
-    throw new BridgeError(
-      "still-copying",
-      `The file is still being copied${copied}.`,
-      "Call mcp_import again with the same arguments.",
-    );
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
-function chooseFile({ files }: Receipt, { file, contentIndex, mime }: Arguments<"mcp_import">): FileInfo {
-  const [only, ...others] = files.filter(
-    (one) => (file ?? one.file) === one.file && (contentIndex ?? one.contentIndex) === one.contentIndex,
-  );
-  if (!only || others.length)
-    throw new BridgeError(
-      "no-file",
-      only ? "That result has several files." : "That result has no such file.",
-      `Its files: ${files.map((one) => one.file).join(", ") || "none"}.`,
-    );
-  if (mime !== undefined && mime.split(";")[0]?.trim().toLowerCase() !== only.mime)
-    throw new BridgeError("no-file", `That file is ${only.mime}.`, "Leave mime out.");
-  return only;
 }

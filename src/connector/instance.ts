@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { z } from "zod";
 import { BridgeError } from "../errors.ts";
+import { DEFAULT_PROFILE } from "../protocol/profile.ts";
 import { checkName, type Pairing, pairingSchema } from "../protocol/record.ts";
 import { socketDirectory } from "../vault/places.ts";
 import { checkPrivateDirectory, privateDirectory, remove } from "../vault/private-files.ts";
@@ -15,6 +16,8 @@ const entrySchema = z.strictObject({
   pairing: pairingSchema,
 });
 export type Entry = z.output<typeof entrySchema> & { name: string };
+
+const USUAL_ENTRY = "browser-remote";
 
 const foldersSchema = z.strictObject({ folders: z.array(z.string()) });
 
@@ -79,6 +82,21 @@ export class Instance {
   save({ name, ...entry }: Entry): void {
     this.folder("entries");
     this.file(name).write(entry);
+  }
+
+  /** The name for a pairing that was given none. A profile keeps the entry that it has, also once it is renamed. */
+  nameFor({ bridgeId, agent, profile }: Pairing): string {
+    if (!profile) return USUAL_ENTRY;
+    const isOwn = (name: string) => {
+      try {
+        const { pairing } = this.entry(name);
+        return pairing.bridgeId === bridgeId && pairing.agent === agent;
+      } catch {
+        return false;
+      }
+    };
+    const usual = profile === DEFAULT_PROFILE ? USUAL_ENTRY : `browser-${profile}`;
+    return [usual, ...this.entryNames()].find(isOwn) ?? usual;
   }
 
   /** `renew` lets a pairing replace only an earlier one of the same bridge and agent. */

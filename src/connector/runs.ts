@@ -11,12 +11,13 @@ import type { Arguments } from "../tools/table.ts";
 import { LATE, within } from "../waiting.ts";
 import type { Imports } from "./imports.ts";
 import type { Receipt, Receipts } from "./receipts.ts";
+import type { Sources } from "./sources.ts";
 
 /** What runs need of their connector. */
 export interface RunHost extends Caller {
   readonly receipts: Receipts;
   readonly imports: Imports;
-  import(args: { sourceId: string; file: string }): Promise<unknown>;
+  readonly sources: Sources;
   /** Tells the desktop of a run, which may ask the owner about it. Its receipt is the run's. */
   announce(id: string, code: string, signal: AbortSignal): Promise<ToolResult>;
   concludeRun(id: string): Promise<void>;
@@ -36,7 +37,7 @@ export class Runs {
     private readonly answerMs: number,
   ) {
     this.files = {
-      import: (sourceId, file) => host.import({ sourceId, file }),
+      import: (sourceId, file) => host.sources.import({ sourceId, file }),
       async textOf(sourceId, file, most) {
         let text = "";
         for (let fromOffset: number | null = 0; fromOffset !== null; ) {

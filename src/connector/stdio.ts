@@ -13,11 +13,12 @@ const FIRST_CONTACT_MS = 100;
 /** Serves MCP on stdin and stdout until stdin closes. */
 export async function serveAgent(connector: Connector): Promise<void> {
   let sets = connector.toolSets();
+  let { profile } = connector;
   let server: Server | undefined;
   let listed = false;
   let beating: Promise<unknown> | undefined;
   const beat = async () => {
-    await connector.hello();
+    ({ profile } = await connector.hello());
     const before = String(sets);
     sets = connector.toolSets();
     if (listed && String(sets) !== before) await server?.sendToolListChanged();
@@ -37,7 +38,7 @@ export async function serveAgent(connector: Connector): Promise<void> {
     () =>
       (server = toolServer(
         { list, call: (name, args, cancelled) => connector.call(name, args, cancelled) },
-        { listChanged: true },
+        { listChanged: true, profile },
       )),
   );
   await new Promise((resolve) => {

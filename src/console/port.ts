@@ -3,17 +3,39 @@ import { BridgeError, codeOf } from "../errors.ts";
 import type { LoopbackServer } from "../http.ts";
 import { StateFile } from "../vault/state-file.ts";
 
+interface PortChoice {
+  chosen: number;
+  endpoint: number;
+  /** The file that holds the port which it had last time. */
+  path: string;
+}
+
 export interface ConsolePort {
   server: LoopbackServer;
   /** The port that it had before, where another program holds that now. */
   lost?: number;
 }
 
+const portFile = (path: string) => new StateFile(path, z.strictObject({ port: z.int(), endpoint: z.int() }));
+
+function lastPort({ endpoint, path }: PortChoice): number | undefined {
+  const saved = portFile(path).find();
+  return saved?.endpoint === endpoint ? saved.port : undefined;
+}
+
+/** 0 stands for any that is free. */
+export const usualConsolePort = (endpoint: number): number => (endpoint < 20_000 ? endpoint + 10_000 : 0);
+
+/** The port that the console asks for when it opens. */
+export const wantedConsolePort = (choice: PortChoice): number =>
+  choice.chosen || (lastPort(choice) ?? usualConsolePort(choice.endpoint));
+
 /** Opens the console on the port that the owner chose, or else on the one that it had last time. */
 export async function openConsolePort(
   open: (port: number) => Promise<LoopbackServer>,
-  { chosen, endpoint, path }: { chosen: number; endpoint: number; path: string },
+  choice: PortChoice,
 ): Promise<ConsolePort> {
+  const { chosen, endpoint, path } = choice;
   if (chosen)
     return {
       server: await open(chosen).catch((error) => {
@@ -24,13 +46,11 @@ export async function openConsolePort(
         );
       }),
     };
-  const file = new StateFile(path, z.strictObject({ port: z.int(), endpoint: z.int() }));
-  const saved = file.find();
-  const last = saved?.endpoint === endpoint ? saved.port : undefined;
-  const server = await open(last ?? (endpoint < 20_000 ? endpoint + 10_000 : 0)).catch(() => open(0));
+  const last = lastPort(choice);
+  const server = await open(wantedConsolePort(choice)).catch(() => open(0));
   if (last) return { server, lost: server.port === last ? undefined : last };
   try {
-    file.write({ port: server.port, endpoint });
+    portFile(path).write({ port: server.port, endpoint });
   } catch (error) {
     if (codeOf(error) !== "ENOSPC") throw error;
   }

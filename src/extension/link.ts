@@ -1,3 +1,4 @@
+import { ignore } from "../errors.ts";
 import { Emitter } from "../events.ts";
 import type { CdpMessage } from "../protocol/cdp.ts";
 import {
@@ -6,8 +7,10 @@ import {
   type Frame,
   type Hello,
   PAIRING_FILE,
+  PROTOCOL_VERSION,
   parsePairing,
   proofOf,
+  type Refusal,
   type TabEvents,
   type ToolbarCommands,
   type Welcome,
@@ -15,6 +18,7 @@ import {
 import { type Remote, Rpc } from "../protocol/rpc.ts";
 import { deferred, sleep } from "../waiting.ts";
 import { logUnexpected } from "./faults.ts";
+import { hasTwin } from "./twin.ts";
 
 /** Put in by the build. */
 declare const BUILD: string;
@@ -22,7 +26,7 @@ declare const BUILD: string;
 const RETRY_MS = 1000;
 const HANDSHAKE_MS = 5000;
 
-export type LinkProblem = "unpaired" | "away" | "stranger" | "other-profile" | "other-build";
+export type LinkProblem = "unpaired" | "away" | "stranger" | Refusal;
 
 interface Events {
   command: [message: CdpMessage];
@@ -31,12 +35,10 @@ interface Events {
 }
 
 /** An extension from a store has no private folder, and is given the same words by hand. */
-async function readPairing() {
-  const text = await fetch(PAIRING_FILE).then(
-    (response) => response.text(),
-    async () => String((await chrome.storage.local.get("pairing")).pairing),
-  );
-  return parsePairing(text);
+export async function readPairing() {
+  const inFolder = await fetch(PAIRING_FILE).then((response) => response.text(), ignore);
+  const text = inFolder ?? String((await chrome.storage.local.get("pairing")).pairing);
+  return { pairing: parsePairing(text), fromStore: inFolder === undefined };
 }
 
 async function profileId(): Promise<string> {
@@ -48,6 +50,10 @@ async function profileId(): Promise<string> {
 /** The connection to the bridge, which is dialled again for as long as the worker lives. */
 export class Link extends Emitter<Events> {
   problem?: LinkProblem = "away";
+  /** The name of the bridge's profile, as it last said. */
+  name?: string;
+  /** This copy came without a key. */
+  fromStore = false;
   /** Undefined while the bridge is away. */
   bridge?: Remote<TabEvents & ToolbarCommands>;
   private socket?: WebSocket;
@@ -74,7 +80,8 @@ export class Link extends Emitter<Events> {
 
   /** Resolves when the connection has ended, or could not be made. */
   private async connect(methods: ExtensionMethods): Promise<LinkProblem> {
-    const pairing = await readPairing();
+    const { pairing, fromStore } = await readPairing();
+    this.fromStore = fromStore;
     if (!pairing) return "unpaired";
     const profile = await profileId();
     // Chrome logs every socket that fails, and dials the next one later each time. A fetch has neither drawback.
@@ -82,6 +89,8 @@ export class Link extends Emitter<Events> {
     if (!(await fetch(`http://${address}`, { signal: AbortSignal.timeout(HANDSHAKE_MS) }).catch(() => undefined)))
       return "away";
 
+    const version = { build: BUILD, protocol: fromStore ? PROTOCOL_VERSION : undefined };
+    const about = { profile, ...version, hasTwin: await hasTwin() };
     const socket = new WebSocket(`ws://${address}`);
     const ended = deferred<LinkProblem>();
     socket.onclose = () => ended.resolve("stranger");
@@ -96,17 +105,17 @@ export class Link extends Emitter<Events> {
       const hello: Hello = {
         nonce,
         proof: await proofOf("extension", pairing.key, theirs, nonce),
-        profile,
-        build: BUILD,
+        ...about,
       };
       socket.send(JSON.stringify(hello));
     };
-    const accept = ({ proof, refusal }: Welcome) => {
+    const accept = ({ proof, refusal, name }: Welcome) => {
       if (!expected || proof !== expected) return socket.close();
+      this.name = name;
       if (refusal) {
         socket.onclose = null;
         if (refusal === "reload") this.reloadOnce().catch(logUnexpected);
-        return ended.resolve(refusal === "reload" ? "other-build" : refusal);
+        return ended.resolve(refusal);
       }
       clearTimeout(impatience);
       socket.onclose = () => ended.resolve("away");
@@ -130,7 +139,7 @@ export class Link extends Emitter<Events> {
     return problem;
   }
 
-  /** The bridge has put its own build into the folder. Reloading does not help an extension that came from a store. */
+  /** The bridge has put its own build into the folder. */
   private async reloadOnce(): Promise<void> {
     const manifest = await (await fetch("manifest.json")).json();
     if (manifest.version_name !== BUILD) chrome.runtime.reload();

@@ -1,6 +1,7 @@
 import { ignore } from "../errors.ts";
 import { siteUrl } from "../policy/sites.ts";
 import { parsePairing, type Toolbar } from "../protocol/extension.ts";
+import { productTitle } from "../protocol/profile.ts";
 import { type Remote, Rpc } from "../protocol/rpc.ts";
 import { logUnexpected } from "./faults.ts";
 import type { Link } from "./link.ts";
@@ -26,18 +27,21 @@ export class ToolbarButton {
   }
 
   show(toolbar = this.toolbar): void {
-    const { problem } = this.link;
+    const { problem, name, fromStore } = this.link;
     this.toolbar = problem ? NOTHING : toolbar;
     const { paused, agents, questions } = this.toolbar;
     const owners = Object.fromEntries([...this.state.tabs.values()].map(({ tabId, agent }) => [tabId, agent]));
-    const view: ToolbarView = { ...this.toolbar, problem, owners };
+    const profile = (this.link.name = this.toolbar.profile ?? name);
+    const view: ToolbarView = { ...this.toolbar, profile, problem, fromStore, owners };
     // A popup may close at any moment.
     for (const page of this.pages) page.show(view).catch(ignore);
 
     const waiting = questions.length + agents.filter(({ waitsFor }) => waitsFor !== undefined).length;
     const text = waiting ? String(waiting) : paused ? "II" : this.state.tabs.size ? "on" : "";
-    if (text === this.badge) return;
-    this.badge = text;
+    const title = productTitle(profile);
+    if (text + title === this.badge) return;
+    this.badge = text + title;
+    chrome.action.setTitle({ title }).catch(logUnexpected);
     chrome.action.setBadgeText({ text }).catch(logUnexpected);
     chrome.action.setBadgeBackgroundColor({ color: waiting ? "#b3203f" : "#5b4bdb" }).catch(logUnexpected);
   }

@@ -4,6 +4,8 @@ import type { LinkProblem } from "./link.ts";
 /** What the worker shows in the toolbar button's popup. */
 export interface ToolbarView extends Toolbar {
   problem?: LinkProblem;
+  /** Only such a copy takes a key that is pasted. */
+  fromStore: boolean;
   /** The agent of each tab that has one. */
   owners: Record<number, string>;
 }

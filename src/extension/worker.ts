@@ -1,12 +1,13 @@
 import { logUnexpected } from "./faults.ts";
 import { noteWindows } from "./last-session.ts";
-import { Link } from "./link.ts";
+import { Link, readPairing } from "./link.ts";
 import { KnownRequests } from "./requests.ts";
 import { savedFiles } from "./saved-files.ts";
 import { type OwnedTab, SessionState } from "./state.ts";
 import { agentOfGroup, FRONT_PAGE } from "./strays.ts";
 import { AgentTabs } from "./tabs.ts";
 import { ToolbarButton } from "./toolbar-button.ts";
+import { answerTwins } from "./twin.ts";
 
 // The extension's service worker. Chrome wakes it only for listeners that were added as it started.
 
@@ -56,6 +57,7 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
 for (const event of [chrome.windows.onCreated, chrome.windows.onRemoved])
   event.addListener(() => loaded.then(() => noteWindows(state)).catch(logUnexpected));
 chrome.runtime.onConnect.addListener((port) => button.connect(port));
+answerTwins(async () => (await readPairing()).pairing !== undefined);
 
 // These two start the worker again after Chrome has, or after it was ended.
 chrome.runtime.onStartup.addListener(() => undefined);

@@ -65,9 +65,6 @@ export function loginFailure(host: string): BridgeError {
   );
 }
 
-/** The command on the server succeeded, and ended without saying what was expected of it. */
-export class NoAnswer extends BridgeError {}
-
 /** What an SSH run's last words and exit code mean. */
 export function diagnose(
   host: string,
@@ -76,7 +73,11 @@ export function diagnose(
   platform = process.platform,
 ): BridgeError {
   if (exitCode === 0)
-    return new NoAnswer("ssh", `pikobot on ${host} ended without an answer.`, `Check that "ssh ${host}" works.`);
+    return new BridgeError(
+      "ssh",
+      `pikobot on ${host} ended without an answer.`,
+      `Check that "ssh ${host}" works, and that this release is installed there.`,
+    );
   if (exitCode === 255) {
     if (/REVOKED/.test(said)) return hostKeyFailure(host, "is revoked");
     if (/HAS CHANGED/.test(said)) return hostKeyFailure(host, "has changed");

@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import { BridgeError } from "../errors.ts";
-import { formatRecord, type Pairing } from "../protocol/record.ts";
+import { formatRecord, NAME, type Pairing } from "../protocol/record.ts";
 import { maskKnown } from "../redact/mask.ts";
 import { LATE, within } from "../waiting.ts";
 import { FIRST_ANSWER_MS } from "./far-end.ts";
-import { marked, NoAnswer, type RemoteRun, type RunRequest } from "./remote.ts";
+import { marked, type RemoteRun, type RunRequest } from "./remote.ts";
 import { runWithOpenSsh } from "./system-ssh.ts";
 import type { TunnelSettings } from "./tunnel-settings.ts";
 
@@ -37,18 +37,17 @@ export async function askOnce<Answer>(
 /** The path comes from the server, and goes into an argument of ssh. */
 const placeSchema = z.object({ socketDirectory: z.string().regex(/^\/[^:%$\\[\]\p{Cc}]{1,90}$/u) });
 
-/** Where the server's instance keeps its sockets. Undefined where it does not say, as the first release does not. */
-export async function askSocketDirectory(settings: TunnelSettings, interactive: boolean): Promise<string | undefined> {
+/** Where the server's instance keeps its sockets. */
+export async function askSocketDirectory(settings: TunnelSettings, interactive: boolean): Promise<string> {
   const answer = await askOnce({ settings, args: ["link-end"], interactive }, "", placeSchema);
-  if (!(answer instanceof BridgeError)) return answer.socketDirectory;
-  if (answer instanceof NoAnswer) return undefined;
-  throw answer;
+  if (answer instanceof BridgeError) throw answer;
+  return answer.socketDirectory;
 }
 
-/** Sends the record through SSH's stdin, so that it is in no argument list on either side. Resolves to the sockets' directory. */
+/** Sends the record through SSH's stdin, so that it is in no argument list on either side. Resolves to the entry's name. */
 export async function sendRecord(settings: TunnelSettings, pairing: Pairing, flags: string[]): Promise<string> {
   const request = { settings, args: ["browser-remote", "-", "--over-ssh", ...flags] };
-  const answer = await askOnce(request, formatRecord(pairing), placeSchema);
+  const answer = await askOnce(request, formatRecord(pairing), z.object({ entry: z.string().regex(NAME) }));
   if (answer instanceof BridgeError) throw new BridgeError(answer.code, maskKnown(answer.message, [pairing.bearer]));
-  return answer.socketDirectory;
+  return answer.entry;
 }

@@ -36,10 +36,14 @@ export async function tryTunnel(settings: TunnelSettings): Promise<void> {
  */
 export async function findFarEnd(
   settings: TunnelSettings,
-  earlierPort: number | undefined,
+  { earlierPort, othersPorts }: { earlierPort?: number; othersPorts: number[] },
   check: (settings: TunnelSettings) => Promise<void>,
 ): Promise<TunnelSettings> {
-  const newPorts = Array.from({ length: PORTS_TRIED }, () => randomInt(20_000, 30_000));
+  const newPorts: number[] = [];
+  while (newPorts.length < PORTS_TRIED) {
+    const port = randomInt(20_000, 30_000);
+    if (!othersPorts.includes(port)) newPorts.push(port);
+  }
   for (const remotePort of [...(earlierPort ? [earlierPort] : []), undefined, ...newPorts]) {
     const candidate = { ...settings, remotePort };
     try {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PROFILE_NAME } from "./profile.ts";
 import { stepMannerSchema } from "./program.ts";
 import { type Outcome, resultSchema, SOURCE_ID, type StepResult } from "./result.ts";
 
@@ -60,7 +61,12 @@ export const connectorRequestSchema = z.discriminatedUnion("op", [
 ]);
 export type ConnectorRequest = z.output<typeof connectorRequestSchema>;
 
-export const helloSchema = z.object({ agent: z.string(), tools: z.array(z.string()), paused: z.string().optional() });
+export const helloSchema = z.object({
+  agent: z.string(),
+  profile: z.string().regex(PROFILE_NAME).optional(),
+  tools: z.array(z.string()),
+  paused: z.string().optional(),
+});
 export type Hello = z.output<typeof helloSchema>;
 
 export const STEPS_REMEMBERED = 500;

@@ -5,6 +5,12 @@ import type { RpcMessage } from "./rpc.ts";
 
 // What the bridge and our extension say to each other, over a WebSocket that the extension opens.
 
+/**
+ * A copy from a store is updated by itself, and works with every bridge of the same protocol version. Raise it with any
+ * change that the other side of the last release would misread: to the types here, or to what `decide` makes of a state.
+ */
+export const PROTOCOL_VERSION = 1;
+
 /** The file in the extension's private folder that holds `PORT.KEY`. */
 export const PAIRING_FILE = "pairing.txt";
 
@@ -23,11 +29,18 @@ export interface Hello {
   /** Made up by the extension, once in each Chrome profile. */
   profile: string;
   build: string;
+  /** Sent by a copy from a store. One in the bridge's own folder is reloaded until it is of the bridge's build. */
+  protocol?: number;
+  /** Another bridge's copy of the extension runs in the same Chrome profile. */
+  hasTwin?: boolean;
 }
+/** `reload` where the package holds another build of the extension. */
+export type Refusal = "other-profile" | "shared-profile" | "reload" | "old-extension" | "old-bridge";
 export interface Welcome {
   proof: string;
-  /** `reload` where the package holds another build of the extension. */
-  refusal?: "other-profile" | "reload";
+  refusal?: Refusal;
+  /** The name of the bridge's profile. */
+  name?: string;
 }
 
 export async function proofOf(side: "bridge" | "extension", key: string, challenge: string, answer: string) {
@@ -55,6 +68,7 @@ export interface AnnouncedTab {
 
 /** What the toolbar button shows. Apart from the agents' names, its words may come from a page. */
 export interface Toolbar {
+  profile?: string;
   paused: boolean;
   agents: Array<{ name: string; waitsFor?: string }>;
   questions: Array<{

@@ -114,6 +114,8 @@ export interface FileRow {
 }
 
 export interface Status {
+  /** The profile's name, if it has one. */
+  profile?: string;
   root: string;
   bridgeId: string;
   serving: boolean;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BridgeError, misuse } from "../errors.ts";
 import { unwrapPasted } from "../text.ts";
+import { PROFILE_NAME } from "./profile.ts";
 
 export const NAME = /^[a-z0-9][\w.-]{0,39}$/i;
 
@@ -27,6 +28,8 @@ export const pairingSchema = z.object({
   bridgeId: secret,
   bearer: secret,
   agent: z.string().regex(NAME).default("default"),
+  /** The name of the desktop's profile, as last known. */
+  profile: z.string().regex(PROFILE_NAME).optional(),
   /** The tool sets as last known, so that tools can be listed while the desktop is away. */
   tools: z.array(z.string()).default(["core"]),
   /** The tunnel ends in a Unix socket in the instance, and not at the port of `url`. */

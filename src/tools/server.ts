@@ -9,8 +9,12 @@ export interface ToolProvider {
 }
 
 /** The MCP face that the bridge and the connector share. */
-export function toolServer(provider: ToolProvider, { listChanged = false } = {}): Server {
-  const server = new Server(PRODUCT, { capabilities: { tools: { listChanged } }, instructions: INSTRUCTIONS });
+export function toolServer(
+  provider: ToolProvider,
+  { listChanged = false, profile }: { listChanged?: boolean; profile?: string },
+): Server {
+  const which = profile ? `These tools reach only the owner's "${profile}" Chrome profile and its accounts. ` : "";
+  const server = new Server(PRODUCT, { capabilities: { tools: { listChanged } }, instructions: which + INSTRUCTIONS });
   server.setRequestHandler("tools/list", async () => ({ tools: (await provider.list()) as Tool[] }));
   server.setRequestHandler("tools/call", ({ params }, context) =>
     provider.call(params.name, params.arguments, context.mcpReq.signal),

@@ -63,6 +63,16 @@ async function removeStale(file: string): Promise<void> {
   remove(removing);
 }
 
+function connection<Methods>(socket: net.Socket): Connected<Methods> {
+  return { remote: commandChannel<Methods>(socket).remote, close: () => socket.destroy() };
+}
+
+/** A connection to the bridge that holds the lock, if one does. */
+export async function connectIfServing<Methods>(file: string): Promise<Connected<Methods> | undefined> {
+  const answer = await probe(file);
+  return typeof answer === "string" ? undefined : connection(answer);
+}
+
 /** The lock, or a connection to the bridge that holds it. */
 export async function lockOrConnect<Methods>(file: string, patienceMs = 15_000): Promise<Lock | Connected<Methods>> {
   for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(20 + Math.random() * 30)) {
@@ -70,8 +80,7 @@ export async function lockOrConnect<Methods>(file: string, patienceMs = 15_000):
     if (lock) return lock;
     const answer = await within(deadline - Date.now(), probe(file));
     if (answer === "stale") await removeStale(file);
-    else if (answer !== "busy" && answer !== LATE)
-      return { remote: commandChannel<Methods>(answer).remote, close: () => answer.destroy() };
+    else if (answer !== "busy" && answer !== LATE) return connection(answer);
   }
   throw new BridgeError(
     "locked",

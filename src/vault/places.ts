@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { privateDirectory } from "./private-files.ts";
@@ -9,12 +10,16 @@ function dataHome(): string {
 }
 
 export const defaultBridgeRoot = (): string => path.join(dataHome(), "pikobot-browser-bridge");
+export const profilesDirectory = (): string => path.join(dataHome(), "pikobot-browser-profiles");
 export const defaultInstance = (): string => path.join(dataHome(), "pikobot");
 
 /** An absolute path, also from a `~` that no shell has expanded. */
 export function absolute(typed: string): string {
   return path.resolve(typed.replace(/^~(?=\/|$)/, os.homedir()));
 }
+
+/** One spelling for a place, whatever links lead to it. */
+export const realPath = (place: string): string => (fs.existsSync(place) ? fs.realpathSync(place) : place);
 
 /** macOS allows 103 bytes in a socket's path, Linux 107. */
 const SOCKET_PATH_BYTES = 103;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import type { ArtifactCache } from "../../artifacts/cache.ts";
 import { BridgeError } from "../../errors.ts";
 import type { Report } from "../../protocol/driver.ts";
+import { aimedAt } from "../../protocol/profile.ts";
 import type { StepManner } from "../../protocol/program.ts";
 import {
   type FileInfo,
@@ -79,7 +80,8 @@ export function compose(
   const delivers = !error || (steps?.[0]?.outcome === "done" && error.code !== "paused");
   const { taken, left } = inbox.take(agent, delivers ? store.settings.maxFilesPerResult : 0, isElsewhere);
   const resumed = resumeNotes(store, agent);
-  const notes = [...report.notes, ...resumed];
+  const aimed = (words: string) => aimedAt(store.config.name, words);
+  const notes = [...report.notes.map(aimed), ...resumed];
   const page = [...report.page];
   const files: FileInfo[] = [];
   const images: ToolResult["content"] = [];
@@ -113,7 +115,7 @@ export function compose(
   // It is what a file is fetched by, and what a doubt is looked up by.
   const needsId = files.length > 0 || outcome !== "done";
   const result = error
-    ? failure(sourceId, outcome, new BridgeError(error.code, hide(error.message)), body)
+    ? failure(sourceId, outcome, new BridgeError(error.code, hide(aimed(error.message))), body)
     : textResult(sourceId, [body, needsId && `sourceId ${sourceId}`].filter(Boolean).join("\n") || "Done.");
   result.content.push(...images);
   const [pendingFiles, lostFiles] = [left + pending.length || undefined, lost || undefined];

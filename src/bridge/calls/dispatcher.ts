@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { BridgeError } from "../../errors.ts";
 import type { History } from "../../protocol/connector.ts";
+import { aimedAt } from "../../protocol/profile.ts";
 import type { StepManner } from "../../protocol/program.ts";
 import { failure, type ToolResult, textResult } from "../../protocol/result.ts";
 import { maskKnown } from "../../redact/mask.ts";
@@ -81,7 +82,9 @@ export class Dispatcher {
 
   private refusal(sourceId: string, error: unknown): ToolResult {
     const { code, message } = errorOf(error);
-    return failure(sourceId, "not-sent", new BridgeError(code, maskKnown(message, this.parts.store.secrets())));
+    const { store } = this.parts;
+    const words = aimedAt(store.config.name, maskKnown(message, store.secrets()));
+    return failure(sourceId, "not-sent", new BridgeError(code, words));
   }
 
   private async audited(incoming: Incoming, tool: string): Promise<ToolResult> {

@@ -48,6 +48,7 @@ async function status(
   if (cancelled.aborted) throw new BridgeError("cancelled", "The wait was cancelled.");
   const pause = pauseOf(store.pauses, agent);
   const notes = [pause ? `paused: ${pause.reason}. Wait with waitSeconds.` : "Running."];
+  if (store.config.name) notes.push(`This is the owner's "${store.config.name}" profile.`);
   if (named?.length === 0) notes.push("Those sites need no question.");
   if (questions()) notes.push(`${questions()} question(s) are waiting for the owner.`);
   return compose(parts, caller, { outcome: "done", notes, page: [] }, true);

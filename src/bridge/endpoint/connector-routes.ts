@@ -79,6 +79,7 @@ export async function serveConnector(
       sessions.touch(agent, request.session);
       return {
         agent,
+        profile: store.config.name,
         tools: store.activeGrant(agent)?.tools ?? [],
         paused: pauseOf(store.pauses, agent)?.reason,
       } satisfies Hello;

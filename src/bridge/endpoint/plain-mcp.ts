@@ -30,13 +30,16 @@ export class PlainMcp {
   ) {
     const serverFor = ({ authInfo }: { authInfo?: { extra?: Record<string, unknown> } }) => {
       const exchange = authInfo?.extra?.exchange as Exchange;
-      return toolServer({
-        list: () =>
-          catalog(store.activeGrant(exchange.agent)?.tools ?? []).filter(
-            ({ name }) => !/^(mcp_import|browser_run)$/.test(name),
-          ),
-        call: (tool, args) => this.call(exchange, tool, args),
-      });
+      return toolServer(
+        {
+          list: () =>
+            catalog(store.activeGrant(exchange.agent)?.tools ?? []).filter(
+              ({ name }) => !/^(mcp_import|browser_run)$/.test(name),
+            ),
+          call: (tool, args) => this.call(exchange, tool, args),
+        },
+        { profile: store.config.name },
+      );
     };
     this.handler = toNodeHandler(createMcpHandler(serverFor, { legacy: "stateless" }));
   }

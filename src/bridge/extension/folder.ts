@@ -3,16 +3,21 @@ import path from "node:path";
 import { BridgeError } from "../../errors.ts";
 import { builtFile } from "../../product.ts";
 import { PAIRING_FILE } from "../../protocol/extension.ts";
+import { productTitle } from "../../protocol/profile.ts";
+import { checkFolderApart } from "../profiles/apart.ts";
+import type { Sibling } from "../profiles/siblings.ts";
 
-const manifestIn = (folder: string): string => path.join(folder, "manifest.json");
+const packagedManifest = (): { version_name: string } =>
+  JSON.parse(fs.readFileSync(builtFile("extension/manifest.json"), "utf8"));
 
 /** The build of the extension that this package holds. */
 export function packagedBuild(): string {
-  return JSON.parse(fs.readFileSync(manifestIn(builtFile("extension")), "utf8")).version_name;
+  return packagedManifest().version_name;
 }
 
 /** Throws unless the extension can be written to a folder without overwriting anything else. */
-export function checkFolder(folder: string): void {
+export function checkFolder(folder: string, siblings: Sibling[]): void {
+  checkFolderApart(folder, siblings);
   const stats = fs.statSync(folder, { throwIfNoEntry: false });
   if (
     !stats ||
@@ -23,12 +28,18 @@ export function checkFolder(folder: string): void {
 }
 
 /** Makes a folder hold this package's extension and its key. Files that are right already are left alone. */
-export function writeFolder(folder: string, port: number, key: string): void {
+export function writeFolder(folder: string, port: number, key: string, profile?: string): void {
   const source = builtFile("extension");
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   // The manifest names the build, so it comes last.
   const names = fs.readdirSync(source).sort((a, b) => Number(a === "manifest.json") - Number(b === "manifest.json"));
-  const files = names.map((name) => [name, fs.readFileSync(path.join(source, name))] as const);
+  // Chrome shows this name in its list of extensions and on its debugging bar.
+  const manifest = { ...packagedManifest(), name: productTitle(profile) };
+  const bytesOf = (name: string) =>
+    name === "manifest.json"
+      ? Buffer.from(JSON.stringify(manifest, undefined, 2))
+      : fs.readFileSync(path.join(source, name));
+  const files = names.map((name) => [name, bytesOf(name)] as const);
   for (const [name, bytes] of [[PAIRING_FILE, Buffer.from(`${port}.${key}\n`)] as const, ...files]) {
     const file = path.join(folder, name);
     if (fs.existsSync(file) && fs.readFileSync(file).equals(bytes)) continue;

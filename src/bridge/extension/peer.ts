@@ -8,6 +8,7 @@ import {
   type Challenge,
   type ExtensionMethods,
   type Frame,
+  type Hello,
   proofOf,
   type TabEvents,
   type ToolbarCommands,
@@ -17,20 +18,25 @@ import { type Remote, Rpc } from "../../protocol/rpc.ts";
 
 const HANDSHAKE_MS = 5000;
 const word = z.string().max(100);
-const helloSchema = z.object({ nonce: word, proof: z.string().regex(/^[\da-f]{64}$/), profile: word, build: word });
+const helloSchema = z.object({
+  nonce: word,
+  proof: z.string().regex(/^[\da-f]{64}$/),
+  profile: word,
+  build: word,
+  protocol: z.int().optional(),
+  hasTwin: z.boolean().optional(),
+});
 
 /** Throws unless the other end has the key. Resolves to what it says of itself, and to our own proof for it. */
-export async function challenge(
-  socket: WebSocket,
-  key: string,
-): Promise<{ profile: string; build: string; proof: string }> {
+export async function challenge(socket: WebSocket, key: string): Promise<{ hello: Hello; proof: string }> {
   const ours: Challenge = { nonce: randomSecret() };
   socket.send(JSON.stringify(ours));
   const [data] = await once(socket, "message", { signal: AbortSignal.timeout(HANDSHAKE_MS) });
-  const { nonce, proof, profile, build } = helloSchema.parse(JSON.parse(String(data)));
+  const hello = helloSchema.parse(JSON.parse(String(data)));
+  const { nonce, proof } = hello;
   const expected = await proofOf("extension", key, ours.nonce, nonce);
   if (!timingSafeEqual(Buffer.from(proof), Buffer.from(expected))) throw new Error("The key is wrong.");
-  return { profile, build, proof: await proofOf("bridge", key, ours.nonce, nonce) };
+  return { hello, proof: await proofOf("bridge", key, ours.nonce, nonce) };
 }
 
 interface Events {

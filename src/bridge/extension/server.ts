@@ -4,11 +4,12 @@ import type { WebSocket } from "ws";
 import { BridgeError, codeOf, ignore, messageOf } from "../../errors.ts";
 import { Emitter } from "../../events.ts";
 import { type LoopbackServer, listenOnLoopback } from "../../http.ts";
-import type { ExtensionState, Toolbar, ToolbarCommands, Welcome } from "../../protocol/extension.ts";
+import type { ExtensionState, Refusal, Toolbar, ToolbarCommands, Welcome } from "../../protocol/extension.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
 import { Queue } from "../../waiting.ts";
 import type { Store } from "../state/store.ts";
-import { packagedBuild, writeFolder } from "./folder.ts";
+import { absenceOf, judgeExtension } from "./admission.ts";
+import { writeFolder } from "./folder.ts";
 import { challenge, ExtensionPeer } from "./peer.ts";
 
 /** A full-page screenshot is the largest message. */
@@ -38,7 +39,7 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
   private key?: string;
   private shown = "";
   private showing?: NodeJS.Timeout;
-  private refusedProfile = false;
+  private refused?: { refusal: Refusal; at: number };
   private readonly steps = new Queue();
 
   constructor(private readonly parts: Parts) {
@@ -65,24 +66,9 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
   /** Why the browser cannot be reached, if it cannot. */
   get problem(): BridgeError | undefined {
     if (this.peer || this.port === undefined) return undefined;
-    const { folder, profile } = this.parts.store.vault.extension ?? {};
-    if (!profile)
-      return new BridgeError(
-        "no-extension",
-        "The Pikobot extension has not connected yet.",
-        `The owner must open chrome://extensions and load ${folder} unpacked.`,
-      );
-    return this.refusedProfile
-      ? new BridgeError(
-          "no-extension",
-          "The Pikobot extension runs only in another Chrome profile than the one that the bridge was set up with.",
-          "The owner can open that one, or move to this one with: browser-bridge extension install",
-        )
-      : new BridgeError(
-          "browser-closed",
-          "Chrome is not running on the desktop, or its Pikobot extension is off.",
-          "Ask the owner to open it.",
-        );
+    const { refusal, at = 0 } = this.refused ?? {};
+    // An extension that is refused goes on dialling, for as long as it is there.
+    return absenceOf(this.parts.store, Date.now() - at < DIAL_MS ? refusal : undefined);
   }
 
   /** Listens where the root uses the extension, and brings its folder up to date. */
@@ -92,7 +78,7 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
       const [{ port }, { extension }] = [this, store.vault];
       if (port === undefined || !extension) return;
       try {
-        writeFolder(extension.folder, port, extension.key);
+        writeFolder(extension.folder, port, extension.key, store.config.name);
       } catch (error) {
         log.warn({ code: codeOf(error) }, "extension folder not updated");
       }
@@ -143,19 +129,11 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
 
   private async admit(socket: WebSocket, trust: () => void): Promise<void> {
     const { store, commands } = this.parts;
-    const { profile, build, proof } = await challenge(socket, this.key ?? "");
-    await this.steps.run(async () => {
-      const { extension } = store.vault;
-      if (extension && !extension.profile) await store.changeVault(() => ({ extension: { ...extension, profile } }));
-    });
-    const isStranger = store.vault.extension?.profile !== profile;
-    const welcome: Welcome = {
-      proof,
-      refusal: isStranger ? "other-profile" : build === packagedBuild() ? undefined : "reload",
-    };
-    socket.send(JSON.stringify(welcome));
-    this.refusedProfile = isStranger;
-    if (welcome.refusal) return socket.close();
+    const { hello, proof } = await challenge(socket, this.key ?? "");
+    const refusal = await this.steps.run(() => judgeExtension(store, hello));
+    socket.send(JSON.stringify({ proof, refusal, name: store.config.name } satisfies Welcome));
+    this.refused = refusal && { refusal, at: Date.now() };
+    if (refusal) return socket.close();
     if (socket.readyState !== socket.OPEN) return;
 
     trust();

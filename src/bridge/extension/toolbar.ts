@@ -22,6 +22,7 @@ function questionOf(approval: Approval): Toolbar["questions"][number] {
 export function toolbarOf(store: Store, approvals: Approval[]): Toolbar {
   const { pauses } = store;
   return {
+    profile: store.config.name,
     paused: pauses.everyone !== undefined,
     agents: store.activeGrants().map(({ name }) => ({ name, waitsFor: ownPause(pauses, name)?.reason })),
     questions: approvals.map(questionOf),

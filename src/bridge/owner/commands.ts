@@ -1,54 +1,30 @@
-import type { ArtifactCache } from "../../artifacts/cache.ts";
-import { describeBrowser } from "../../browser/describe.ts";
-import type { ConsoleServer } from "../../console/server.ts";
 import { BridgeError, misuse } from "../../errors.ts";
-import { rowOf, sameTunnel, type TunnelSettings } from "../../pair/tunnel-settings.ts";
-import type { Tunnels } from "../../pair/tunnels.ts";
+import type { TunnelSettings } from "../../pair/tunnel-settings.ts";
 import type { CommandTrial, LoginChange, LoginRow, NewLogin } from "../../protocol/logins.ts";
 import type { AgentLimits, Approval, ConsoleEntry, FileRow, RuleChange, Status } from "../../protocol/owner.ts";
 import type { NewPhone, PhoneInvitation } from "../../protocol/phone.ts";
 import type { OwnerReport, ReportRequest } from "../../protocol/report.ts";
 import type { RememberedAnswer, Rule, SiteRules } from "../../protocol/rules.ts";
-import { oneLine } from "../../text.ts";
 import { TOOL_SETS, type ToolSet } from "../../tools/table.ts";
-import type { Carrying } from "../carrying/carrying.ts";
 import { forgetSite } from "../carrying/forgetting.ts";
-import type { DriverSupervisor } from "../driver/supervisor.ts";
 import { installExtension } from "../extension/install.ts";
-import type { ExtensionServer } from "../extension/server.ts";
-import type { Inbox } from "../files/inbox.ts";
+import { nameProfile } from "../profiles/naming.ts";
 import { makeReport, markLooked } from "../report/report.ts";
 import type { Grant } from "../state/root.ts";
 import type { Store } from "../state/store.ts";
-import type { Approvals } from "./approvals.ts";
 import { fileRows, saveFiles, storedCache } from "./cached-files.ts";
-import { changeGrant, draftGrant, type GrantRequest, knownGrant, limitGrant, movePort, revokeGrant } from "./grants.ts";
+import { changeGrant, draftGrant, type GrantRequest, knownGrant, limitGrant, revokeGrant } from "./grants.ts";
 import { keepVariables, tryCommands } from "./logins/login-commands.ts";
-import { rowOf as loginRow, warningsOn } from "./logins/login-status.ts";
+import { rowOf as loginRow } from "./logins/login-status.ts";
 import { addLogin, changeLogin, findLogin, removeLogin } from "./logins/stored-logins.ts";
-import type { Notifier } from "./notifier.ts";
+import { removeTunnel, savePairing } from "./pairings.ts";
 import { handBack, pauseEveryone, releaseBrake, resume } from "./pausing.ts";
-import type { Phone } from "./phone/phone.ts";
 import { addPhone, removePhone, setPhoneDetails, testPhone } from "./phone/phone-settings.ts";
+import type { RunningBridge } from "./running-bridge.ts";
 import type { SelfTest } from "./self-test.ts";
-import { parseSetting, restricts } from "./setting-values.ts";
-import { forgetAnswer, rememberAnswer, saveDefault, saveRule, sitesView } from "./site-rules.ts";
-
-/** What commands need of a bridge that is running. */
-export interface RunningBridge {
-  supervisor: DriverSupervisor;
-  approvals: Approvals;
-  cache: ArtifactCache;
-  carrying: Carrying;
-  inbox: Inbox;
-  notifier: Notifier;
-  phone: Phone;
-  tunnels: Tunnels;
-  extension: ExtensionServer;
-  console(): ConsoleServer;
-  selfTest(): Promise<SelfTest>;
-  stop(): Promise<void>;
-}
+import { changeSetting } from "./setting-change.ts";
+import { forgetAnswer, rememberAnswer, saveDefault, saveRule } from "./site-rules.ts";
+import { statusOf, unstoredWarnings } from "./status.ts";
 
 /** Everything that the owner can ask for, whether the bridge is running or not. */
 export class OwnerCommands {
@@ -57,53 +33,12 @@ export class OwnerCommands {
     private readonly bridge?: RunningBridge,
   ) {}
 
-  async status(): Promise<Status> {
-    const { store, bridge } = this;
-    const tabs = (await bridge?.supervisor.tabs()) ?? [];
-    const { config, pauses } = store;
-    const { phone } = store.vault;
-    const logins = (store.vault.logins ?? []).map((login) => loginRow(store, login));
-    const problem = bridge?.phone.problem;
-    const agents = store.agentRows();
-    const voided = agents.filter(({ state }) => state === "void").map(({ name }) => name);
-    return {
-      root: store.root.directory,
-      bridgeId: config.bridgeId,
-      serving: bridge !== undefined,
-      pid: bridge && process.pid,
-      endpoint: `http://127.0.0.1:${config.port}/mcp`,
-      console: bridge?.console().url,
-      browser: { ...(bridge?.supervisor.status() ?? { connected: false }), ...describeBrowser(config.browser) },
-      paused: pauses.everyone !== undefined,
-      pauseReason: pauses.everyone?.reason,
-      agents,
-      tunnels: bridge?.tunnels.rows() ?? store.tunnels.map(rowOf),
-      approvals: this.approvals(),
-      tabs,
-      sites: sitesView(store),
-      logins,
-      phone: phone && { server: phone.server, details: phone.details, problem },
-      warnings: [
-        ...this.unstored(),
-        ...(voided.length
-          ? [`config.json was edited, which voids the grants of ${voided.join(", ")}. Undo the edit, or pair again.`]
-          : []),
-        ...logins.flatMap(warningsOn),
-        ...(problem ? [problem] : []),
-        ...(bridge?.approvals.warnings ?? []),
-        ...(bridge?.inbox.warnings ?? []),
-        ...(bridge?.extension.warnings ?? []),
-        ...(bridge?.notifier.warnings ?? []),
-        ...(bridge?.console().warnings ?? []),
-      ],
-    };
+  status(): Promise<Status> {
+    return statusOf(this.store, this.bridge);
   }
 
-  /** Says so while a restriction is in force that the disk does not hold yet. */
   unstored(): string[] {
-    const { cause } = this.store.backlog;
-    const fact = `${cause}, so the latest restrictions are in force but not stored. A restart would undo them.`;
-    return cause ? [`${fact} They are stored as soon as there is room.`] : [];
+    return unstoredWarnings(this.store);
   }
 
   report(request: ReportRequest): OwnerReport {
@@ -122,20 +57,13 @@ export class OwnerCommands {
     return saveFiles(this.bridge?.cache ?? storedCache(this.store), folder);
   }
 
-  draftGrant(request: GrantRequest): { grant: Grant; bridgeId: string; port: number } {
-    const { bridgeId, port } = this.store.config;
-    return { grant: draftGrant(this.store, request), bridgeId, port };
+  draftGrant(request: GrantRequest): { grant: Grant; bridgeId: string; port: number; profile?: string } {
+    const { bridgeId, port, name: profile } = this.store.config;
+    return { grant: draftGrant(this.store, request), bridgeId, port, profile };
   }
 
   async commitGrant(grant: Grant, tunnel?: TunnelSettings): Promise<void> {
-    const { store } = this;
-    await store.changeVault(
-      ({ grants }) => ({ grants: [...grants.filter(({ name }) => name !== grant.name), grant] }),
-      {
-        line: { event: "pairing", by: "owner", agent: grant.name, detail: tunnel && `over SSH with ${tunnel.host}` },
-      },
-    );
-    if (tunnel) store.saveTunnels([...store.tunnels.filter((other) => !sameTunnel(other, tunnel)), tunnel]);
+    await savePairing(this.store, grant, tunnel);
     this.bridge?.tunnels.retry();
     await this.settled();
   }
@@ -170,7 +98,20 @@ export class OwnerCommands {
     await this.bridge?.supervisor.release();
     const folder = await installExtension(this.store, directory);
     await this.bridge?.extension.open();
+    await this.bridge?.neighbours.meet(this.bridge.ports());
     return folder;
+  }
+
+  async rename(name: string): Promise<void> {
+    await nameProfile(this.store, name);
+    await this.bridge?.neighbours.meet(this.bridge.ports());
+  }
+
+  /** Another profile's bridge has opened these ports. Resolves to this one's, once its agents are kept from those. */
+  async meet(ports: number[]): Promise<number[]> {
+    this.running().neighbours.look(ports);
+    await this.settled();
+    return this.running().ports();
   }
 
   extensionFolder(): string {
@@ -184,17 +125,7 @@ export class OwnerCommands {
   }
 
   async removeTunnel(host: string): Promise<void> {
-    const { store } = this;
-    if (!store.tunnels.some((tunnel) => tunnel.host === host))
-      throw new BridgeError(
-        "no-tunnel",
-        `No tunnel to "${oneLine(host, 60)}" is saved.`,
-        "See: browser-bridge tunnel list",
-      );
-    store.saveTunnels(
-      store.tunnels.filter((tunnel) => tunnel.host !== host),
-      { restricts: true, line: { event: "tunnel", by: "owner", detail: `removed ${host}` } },
-    );
+    removeTunnel(this.store, host);
     await this.settled();
   }
 
@@ -310,21 +241,7 @@ export class OwnerCommands {
     typedName: string,
     typed?: string,
   ): Promise<{ name: string; value: unknown; needsRestart: boolean }> {
-    const { store } = this;
-    const { name, value } = parseSetting(typedName, typed);
-    if (name === "port" && this.bridge)
-      throw new BridgeError(
-        "serving",
-        "The port cannot change while the bridge runs.",
-        "Stop it first: browser-bridge stop",
-      );
-    const detail = name === "notifyCommand" ? name : `${name} ${value ?? "default"}`;
-    if (name === "port") await movePort(store, Number(value ?? 8931));
-    else {
-      const chosen = JSON.parse(JSON.stringify({ ...store.chosen, [name]: value }));
-      const line = { event: "setting", by: "owner", detail } as const;
-      store.saveSettings(chosen, { line, restricts: restricts(name, store.settings, chosen) });
-    }
+    const name = await changeSetting(this.store, this.bridge !== undefined, typedName, typed);
     await this.settled();
     return { name, value: this.settings()[name], needsRestart: this.bridge !== undefined && name === "consolePort" };
   }

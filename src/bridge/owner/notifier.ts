@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { ignore } from "../../errors.ts";
 import { Emitter } from "../../events.ts";
 import type { Approval } from "../../protocol/owner.ts";
+import { aimedAt, productTitle } from "../../protocol/profile.ts";
 import { isBackground, wishOf } from "../../protocol/question-text.ts";
 import { maskKnown } from "../../redact/mask.ts";
 import { oneLine } from "../../text.ts";
@@ -42,7 +43,12 @@ export class Notifier extends Emitter<{ notice: [notice: Notice] }> {
 
   /** Resolves to what is wrong, as far as the desktop says. */
   async test(): Promise<string | undefined> {
-    await this.desktop.show("Pikobot", "This is how an agent will ask for you.", this.store.settings.notifyByDialog);
+    const { config, settings } = this.store;
+    await this.desktop.show(
+      productTitle(config.name),
+      "This is how an agent will ask for you.",
+      settings.notifyByDialog,
+    );
     return this.desktop.problem;
   }
 
@@ -59,19 +65,22 @@ export class Notifier extends Emitter<{ notice: [notice: Notice] }> {
     const sent = this.recent.filter((other) => other.about === about).length;
     if (sent >= (background ? BACKGROUND_PER_MINUTE : PER_MINUTE)) return;
     this.recent.push({ time: Date.now(), about });
+    const profile = this.store.config.name;
     const [reason, tab, url] = [
-      oneLine(notice.reason, 500),
+      // A handoff's reason is the agent's own words.
+      oneLine(event === "handoff" ? notice.reason : aimedAt(profile, notice.reason), 500),
       oneLine(maskKnown(notice.tab ?? "", this.store.secrets()), 150),
       this.consoleUrl(),
     ];
     this.emit("notice", { ...notice, reason, tab });
     const { notifyCommand, notifyByDialog } = this.store.settings;
     const body = [reason, tab && `Tab: ${tab}`, url].filter(Boolean).join("\n");
-    this.desktop.show(`Pikobot: ${agent} needs you`, body, notifyByDialog);
+    this.desktop.show(`${productTitle(profile)}: ${agent} needs you`, body, notifyByDialog);
     if (!notifyCommand) return;
     const env = {
       ...process.env,
       PIKOBOT_EVENT: event,
+      PIKOBOT_PROFILE: profile,
       PIKOBOT_AGENT: agent,
       PIKOBOT_REASON: reason,
       PIKOBOT_TAB: tab,
@@ -82,6 +91,6 @@ export class Notifier extends Emitter<{ notice: [notice: Notice] }> {
       stdio: ["pipe", "ignore", "ignore"],
       timeout: COMMAND_MS,
     }).on("error", ignore);
-    child.stdin.on("error", ignore).end(`${JSON.stringify({ event, agent, reason, tab, url })}\n`);
+    child.stdin.on("error", ignore).end(`${JSON.stringify({ event, profile, agent, reason, tab, url })}\n`);
   }
 }

@@ -10,6 +10,7 @@ import { pausesSchema } from "../../policy/pause.ts";
 import { newIdentity, randomSecret } from "../../protocol/identity.ts";
 import { loginSchema } from "../../protocol/logins.ts";
 import { phoneSchema } from "../../protocol/phone.ts";
+import { PROFILE_NAME } from "../../protocol/profile.ts";
 import { siteRulesSchema } from "../../protocol/rules.ts";
 import { settingsSchema } from "../../protocol/settings.ts";
 import { shellWord } from "../../text.ts";
@@ -20,8 +21,12 @@ import { checkPrivateDirectory, remove } from "../../vault/private-files.ts";
 import { SecretFile } from "../../vault/secret-file.ts";
 import { StateFile } from "../../vault/state-file.ts";
 
+export const DEFAULT_PORT = 8931;
+
 const configSchema = z.strictObject({
   bridgeId: z.string(),
+  /** The profile's name. No grant is bound to it. */
+  name: z.string().regex(PROFILE_NAME).optional(),
   port: z.int().min(1).max(65535),
   entrypoint: z.string(),
   browser: browserSchema,
@@ -151,13 +156,14 @@ export class Root {
     const stats = fs.lstatSync(this.directory, { throwIfNoEntry: false });
     if (!stats || (stats.isDirectory() && !fs.readdirSync(this.directory).length)) return;
     const next = fs.existsSync(this.config.path)
-      ? `It holds a bridge already: run browser-bridge serve --bridge-root ${shellWord(this.directory)}`
+      ? `It holds a bridge already: run browser-bridge serve --bridge-root ${shellWord(this.directory)}\nFor another Chrome profile beside it, add --name NAME and no --bridge-root.`
       : "Name a new directory with --bridge-root.";
     throw new BridgeError("root-in-use", `${this.directory} is not an empty directory.`, next);
   }
 
   /** Makes the root whole, or leaves nothing behind. */
   async create(choices: {
+    name?: string;
     port: number;
     entrypoint: string;
     browser: BrowserChoice;
@@ -165,9 +171,9 @@ export class Root {
     useKeychain?: boolean;
   }): Promise<void> {
     this.checkUnused();
-    const { port, entrypoint, browser, token, useKeychain } = choices;
+    const { name, port, entrypoint, browser, token, useKeychain } = choices;
     const { bridgeId, identityKey } = newIdentity();
-    const config = { bridgeId, port, entrypoint, browser };
+    const config = { bridgeId, name, port, entrypoint, browser };
     const firstMade = fs.mkdirSync(path.dirname(this.directory), { recursive: true, mode: 0o700 });
     const draft = new Root(fs.mkdtempSync(`${this.directory}.new-`));
     try {

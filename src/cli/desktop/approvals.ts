@@ -1,5 +1,6 @@
 import { BridgeError } from "../../errors.ts";
 import type { Approval } from "../../protocol/owner.ts";
+import { aimedAt } from "../../protocol/profile.ts";
 import {
   answersFor,
   coverageOf,
@@ -10,6 +11,8 @@ import {
 } from "../../protocol/question-text.ts";
 import type { Fields } from "../../protocol/questions.ts";
 import { oneLine } from "../../text.ts";
+import { nameToType } from "../../vault/profiles.ts";
+import { rootPath } from "../places.ts";
 import type { Invocation, Run } from "../spec.ts";
 import { print, printJson, readSecret, say } from "../terminal.ts";
 import { asOwner, restrictAsOwner } from "./as-owner.ts";
@@ -19,19 +22,20 @@ const FROM_NOW_ON = { allow: "allowed", drop: "dropped", read: "a read" };
 const fieldLines = (fields: Fields): string[] =>
   fields.map(([name, value]) => `    ${spelledOut(name)}: ${spelledOut(value)}`);
 
-function describe(approval: Approval, whole: boolean): string {
+function describe(approval: Approval, whole: boolean, root: string): string {
   const { id, agent, expires } = approval;
   const more = approval.kind === "request" ? approval.moreFields : [];
+  const profile = nameToType(root);
   const seconds = Math.max(0, Math.round((Date.parse(expires) - Date.now()) / 1000));
   return [
-    oneLine(`${id} ${agent} asks to ${wishOf(approval)} (${seconds} s left)`),
+    oneLine(`${id} ${agent}${profile ? ` in "${profile}"` : ""} asks to ${wishOf(approval)} (${seconds} s left)`),
     ...("url" in approval && approval.url
       ? [`  ${"method" in approval ? `${approval.method} ` : ""}${spelledOut(approval.url)}`]
       : []),
     ...fieldLines("fields" in approval ? approval.fields : []),
     ...(whole || !more.length
       ? fieldLines(more)
-      : [`    and ${more.length} more: browser-bridge approvals show ${id}`]),
+      : [`    and ${more.length} more: ${aimedAt(profile, `browser-bridge approvals show ${id}`)}`]),
     ...remarksOn(approval).map((remark) => `  ${oneLine(remark)}`),
     ...(coverageOf(approval) ? [`  --always would answer for: ${oneLine(coverageOf(approval))}`] : []),
     ...("like" in approval && approval.like.persisted
@@ -46,7 +50,8 @@ const named = (all: Approval[], id: string) => all.find((one) => one.id === id.t
 export async function list({ options }: Invocation): Promise<void> {
   const approvals = await open(options);
   if (options.json) printJson(approvals);
-  else if (approvals.length) print(approvals.map((approval) => describe(approval, false)).join("\n\n"));
+  else if (approvals.length)
+    print(approvals.map((approval) => describe(approval, false, rootPath(options))).join("\n\n"));
   else say("Nothing is waiting for you.");
 }
 
@@ -59,7 +64,7 @@ export async function show({ args: [id = ""], options }: Invocation): Promise<vo
       "See: browser-bridge approvals list",
     );
   if (options.json) printJson(approval);
-  else print(describe(approval, true));
+  else print(describe(approval, true, rootPath(options)));
 }
 
 export const answer =

@@ -34,8 +34,7 @@ export async function asOwner<T>(
 export function restrictAsOwner<T>(...[options, use]: Parameters<typeof asOwner<T>>): Promise<T> {
   return asOwner(options, async (owner) => {
     const result = await use(owner);
-    // A bridge of the first release, still running after an upgrade, cannot be asked.
-    for (const warning of await Promise.resolve(owner.unstored()).catch(() => [])) say(warning);
+    for (const warning of await owner.unstored()) say(warning);
     return result;
   });
 }

@@ -9,18 +9,14 @@ import { describeService, serviceState } from "./service.ts";
 
 export type Finding = string | { warning: string };
 
-/** A bridge of an earlier release, still running after an upgrade, cannot make the newer tests. */
-const RESTART = { warning: "The running bridge is of an earlier release. Restart it to test this." };
-
-export function checkEditingKeys(result?: SelfTest): Finding {
-  if (!result) return RESTART;
-  return result.editingKeys
+export function checkEditingKeys({ editingKeys }: SelfTest): Finding {
+  return editingKeys
     ? "a word was deleted, and the caret moved"
     : { warning: "Control+Backspace and Home did not edit a plain field. Please report this." };
 }
 
 export async function checkNotification(options: Invocation["options"]): Promise<Finding> {
-  const problem = await asOwner(options, (owner) => owner.testNotification()).catch(() => RESTART.warning);
+  const problem = await asOwner(options, (owner) => owner.testNotification());
   if (problem) return { warning: problem };
   if (process.platform !== "darwin") return "sent";
   // osascript succeeds also when macOS drops the banner, so only the owner can tell.

@@ -10,6 +10,8 @@ import { provenSocket } from "../../connector/bridge-client.ts";
 import { resolveEntrypoint } from "../../driver/transport/playwright/entrypoint.ts";
 import { BridgeError, codeOf, messageOf } from "../../errors.ts";
 import type { Status, TunnelRow } from "../../protocol/owner.ts";
+import { aimedAt } from "../../protocol/profile.ts";
+import { nameToType } from "../../vault/profiles.ts";
 import { sleep } from "../../waiting.ts";
 import { desktopCommand, rootPath } from "../places.ts";
 import type { Invocation } from "../spec.ts";
@@ -84,9 +86,10 @@ async function* chain(
   const { serving } = await status();
   // One real run answers for three steps. Its error says which of them broke.
   let run: Promise<SelfTest> | undefined;
+  const selfTest = () =>
+    (run ??= (serving ? Promise.resolve() : borrow()).then(() => asOwner(options, (owner) => owner.selfTest())));
   const stage = (isOurs: (code: string) => boolean, found: () => string) => async () => {
-    run ??= (serving ? Promise.resolve() : borrow()).then(() => asOwner(options, (owner) => owner.selfTest()));
-    await run.catch((error) => isOurs(codeOf(error) ?? "") && Promise.reject(error));
+    await selfTest().catch((error) => isOurs(codeOf(error) ?? "") && Promise.reject(error));
     return found();
   };
   if (browser.mode === "profile")
@@ -128,7 +131,7 @@ async function* chain(
       () => "both worked",
     ),
   ];
-  yield ["editing keys", async () => checkEditingKeys(await run)];
+  yield ["editing keys", async () => checkEditingKeys(await selfTest())];
   yield ["notification", () => checkNotification(options)];
   yield ["service", () => checkService(options)];
   yield [
@@ -175,7 +178,8 @@ export async function doctor({ options }: Invocation<{ report?: boolean }>): Pro
   const results: Result[] = [];
   const note = (result: Result, mark = result.warning ? "warn" : result.ok ? "ok" : "BROKEN") => {
     // A report is for sharing, and the home directory's path has the owner's name in it.
-    const detail = options.report ? result.detail.replaceAll(`${os.homedir()}/`, "~/") : result.detail;
+    const shareable = options.report ? result.detail.replaceAll(`${os.homedir()}/`, "~/") : result.detail;
+    const detail = aimedAt(nameToType(rootPath(options)), shareable);
     results.push({ ...result, detail });
     if (!options.json) print(`${mark.padEnd(6)} ${result.name}: ${detail}`);
   };

@@ -1,40 +1,26 @@
 import { checkFolder } from "../../bridge/extension/folder.ts";
-import { freeExtensionPort } from "../../bridge/extension/install.ts";
-import { Root } from "../../bridge/state/root.ts";
-import type { BrowserChoice } from "../../browser/choice.ts";
+import { checkBrowserApart } from "../../bridge/profiles/apart.ts";
+import { checkNameFree } from "../../bridge/profiles/naming.ts";
+import { checkPortApart, freeEndpointPort } from "../../bridge/profiles/ports.ts";
+import { everyProfile, type Sibling } from "../../bridge/profiles/siblings.ts";
+import { DEFAULT_PORT, Root } from "../../bridge/state/root.ts";
 import { describeBrowser } from "../../browser/describe.ts";
-import { candidateBrowsers, type Installation } from "../../browser/locations.ts";
-import {
-  chooseProfile,
-  EXTENSION_URL,
-  isClosed,
-  listProfiles,
-  NAMES_HIDDEN,
-  profilePath,
-} from "../../browser/profiles.ts";
 import { parseToken } from "../../browser/token.ts";
-import { BUNDLED, resolveEntrypoint } from "../../driver/transport/playwright/entrypoint.ts";
-import { misuse } from "../../errors.ts";
-import { unwrapPasted } from "../../text.ts";
-import { absolute } from "../../vault/places.ts";
+import { BUNDLED, checkForExtension, resolveEntrypoint } from "../../driver/transport/playwright/entrypoint.ts";
+import { messageOf, misuse } from "../../errors.ts";
+import { checkProfileName } from "../../protocol/profile.ts";
+import { absolute, defaultBridgeRoot } from "../../vault/places.ts";
+import { desktopProfiles, enlist, unusedPlace } from "../../vault/profiles.ts";
 import { desktopCommand, rootPath } from "../places.ts";
 import type { Invocation } from "../spec.ts";
-import { atTerminal, prompt, readSecret, say } from "../terminal.ts";
+import { readSecret, say } from "../terminal.ts";
 import { wholeNumber } from "../values.ts";
+import { asOwner } from "./as-owner.ts";
+import { type BrowserOptions, chooseBrowser } from "./choose-browser.ts";
 import { install } from "./extension.ts";
 
-const OWN_EXTENSION = "extension";
-
-interface Options {
-  extension?: boolean;
-  dir?: string;
-  profile?: string;
-  dedicated?: boolean;
-  cdp?: string;
-  headless?: boolean;
-  tokenStdin?: boolean;
-  userDataDir?: string;
-  browserPath?: string;
+interface Options extends BrowserOptions {
+  name?: string;
   port?: string;
   keychain?: boolean;
 }
@@ -54,72 +40,48 @@ export async function askToken(fromStdin?: boolean): Promise<string> {
   );
 }
 
-function browsersOf({ browserPath, userDataDir }: Options): [Installation, ...Installation[]] {
-  const found = candidateBrowsers(browserPath && absolute(browserPath));
-  if (!userDataDir) return found;
-  return [
-    found.find((one) => one.userDataDir === absolute(userDataDir)) ?? {
-      ...found[0],
-      userDataDir: absolute(userDataDir),
-    },
-  ];
-}
-
-/** The path of the profile that the person picks, or nothing for a dedicated one. */
-function pickProfile(options: Options): Promise<string> {
-  const profiles = browsersOf(options).flatMap(listProfiles);
-  if (!profiles.every(({ hasExtension }) => hasExtension) || !profiles.length)
-    say(`A profile needs the Playwright extension: ${EXTENSION_URL}`);
-  if (profiles.some(({ browser }) => isClosed(browser.userDataDir))) say(NAMES_HIDDEN);
-  const choices = profiles.map((one) => ({
-    value: profilePath(one),
-    label: `${one.displayName} (${one.browser.name}, ${one.directory}): ${one.hasExtension ? "has the extension" : "no extension"}`,
-  }));
-  const all = [
-    { value: OWN_EXTENSION, label: "The one into which I load the Pikobot extension" },
-    ...choices,
-    { value: "", label: "A new, separate profile" },
-  ];
-  return prompt(({ select }, output) => select({ message: "Which profile may agents use?", options: all, output }));
-}
-
-async function chooseBrowser(options: Options): Promise<BrowserChoice> {
-  const { dedicated, cdp, headless = false } = options;
-  const modes = [options.extension, options.profile, dedicated, cdp].filter((mode) => mode !== undefined).length;
-  if (modes > 1 || (!modes && !atTerminal()))
+/** Where the new bridge goes, and the profiles beside which it will stand. */
+function placeOf({ bridgeRoot }: Invocation["options"], name?: string): { root: Root; siblings: Sibling[] } {
+  const others = desktopProfiles();
+  if (name) checkNameFree(name, others);
+  const root = new Root(name && bridgeRoot === undefined ? unusedPlace(name) : rootPath({ bridgeRoot }));
+  root.checkUnused();
+  if (!name && others.length && root.directory === defaultBridgeRoot())
     throw misuse(
-      "Give exactly one of --extension, --profile NAME, --dedicated and --cdp URL.",
-      "The profile is never guessed; at a terminal, a bare init lists them.",
+      `This desktop has a profile already: ${others.map((other) => other.name).join(", ")}.`,
+      "To make another beside it, add --name NAME.",
     );
-  if (headless && !dedicated) throw misuse("--headless goes only with --dedicated.");
-  if (options.dir && !options.extension) throw misuse("--dir goes only with --extension.");
-  if ((dedicated || cdp || options.extension) && (options.userDataDir || options.tokenStdin))
-    throw misuse("--user-data-dir and --token-stdin go only with --profile.");
-  const ownExtension = async () => ({ mode: "extension", port: await freeExtensionPort() }) as const;
-  if (options.extension) return ownExtension();
-  if (cdp !== undefined) {
-    const url = URL.canParse(unwrapPasted(cdp)) ? new URL(unwrapPasted(cdp)) : undefined;
-    if (!url || !/^(http|ws)s?:$/.test(url.protocol) || url.password)
-      throw misuse("--cdp takes an address without a password, such as http://127.0.0.1:9222.");
-    return { mode: "cdp", url: url.href };
+  return { root, siblings: name ? everyProfile() : [] };
+}
+
+/** The bridge that was alone needed no name. From now on its cards and its agents must be able to say which it is. */
+async function nameTheOthers(siblings: Sibling[]): Promise<void> {
+  for (const { name, directory } of siblings.filter(({ isNamed }) => !isNamed)) {
+    await asOwner({ bridgeRoot: directory }, (owner) => owner.rename(name)).catch((error) =>
+      say(`The bridge in ${directory} could not be told its name. ${messageOf(error)}`),
+    );
+    say(`Your first bridge is now the profile "${name}". To call it something else:`);
+    say(`  browser-bridge profiles rename personal --profile ${name}`);
   }
-  const wanted = modes ? options.profile : (await pickProfile(options)) || undefined;
-  if (wanted === OWN_EXTENSION && !modes) return ownExtension();
-  if (wanted === undefined) return { mode: "dedicated", executable: browsersOf(options)[0].executable, headless };
-  const { browser, directory } = chooseProfile(wanted, browsersOf(options));
-  return { mode: "profile", executable: browser.executable, userDataDir: browser.userDataDir, profile: directory };
 }
 
 export async function init({ args: [entrypointGiven], options }: Invocation<Options>): Promise<void> {
-  const root = new Root(rootPath(options));
-  const port = wholeNumber("--port", options.port ?? "8931", 65535);
-  root.checkUnused();
-  if (options.dir) checkFolder(absolute(options.dir));
+  const name = options.name === undefined ? undefined : checkProfileName(options.name);
+  const { root, siblings } = placeOf(options, name);
+  const usualPort = async () => (name ? freeEndpointPort(siblings) : DEFAULT_PORT);
+  const port = options.port === undefined ? await usualPort() : wholeNumber("--port", options.port, 65535);
+  checkPortApart(port, siblings);
+  if (options.dir) checkFolder(absolute(options.dir), siblings);
   const entrypoint = storedEntrypoint(entrypointGiven);
-  const browser = await chooseBrowser(options);
+  const browser = await chooseBrowser(options, siblings);
+  checkBrowserApart(browser, siblings);
+  if (browser.mode === "profile") checkForExtension(resolveEntrypoint(entrypoint));
   const token = browser.mode === "profile" ? await askToken(options.tokenStdin) : undefined;
-  await root.create({ port, entrypoint, browser, token, useKeychain: options.keychain });
-  say(`Made a bridge for ${describeBrowser(browser).description}. Its private files are in ${root.directory}.`);
-  if (browser.mode === "extension") await install({ options });
+  await root.create({ name, port, entrypoint, browser, token, useKeychain: options.keychain });
+  if (name) enlist(root.directory, name);
+  const made = name ? `the profile "${name}"` : "a bridge";
+  say(`Made ${made} for ${describeBrowser(browser).description}. Its private files are in ${root.directory}.`);
+  await nameTheOthers(siblings);
+  if (browser.mode === "extension") await install({ options: { dir: options.dir, bridgeRoot: root.directory } });
   say(`Next:\n  ${desktopCommand("pair --ssh HOST", root.directory)}\n  ${desktopCommand("serve", root.directory)}`);
 }

@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import type { GrantRequest } from "../../bridge/owner/grants.ts";
+import { type Sibling, siblingsOf } from "../../bridge/profiles/siblings.ts";
 import { Root } from "../../bridge/state/root.ts";
 import { onPath } from "../../browser/locations.ts";
-import { misuse } from "../../errors.ts";
+import { BridgeError, misuse } from "../../errors.ts";
 import { askSocketDirectory, sendRecord } from "../../pair/ssh.ts";
 import { findFarEnd, tryTunnel } from "../../pair/trial.ts";
-import { checkHost, rowOf, sameTunnel, type TunnelSettings } from "../../pair/tunnel-settings.ts";
+import { checkHost, rowOf, sameTunnel, splitHost, type TunnelSettings } from "../../pair/tunnel-settings.ts";
 import { sitesFrom } from "../../policy/pattern.ts";
 import type { Status } from "../../protocol/owner.ts";
 import { checkName, formatRecord, loopbackEndpoint } from "../../protocol/record.ts";
@@ -78,18 +79,27 @@ function isUp({ tunnels }: Status, settings: TunnelSettings): boolean {
   return tunnels.some((row) => row.state === "up" && row.host === host && row.farEnd === farEnd);
 }
 
+/** The other's tunnel may be down just now, and a trial would then find the port free. */
+function checkFarPort({ host, remotePort }: TunnelSettings, siblings: Sibling[]): void {
+  const isSame = (other: TunnelSettings) =>
+    other.remotePort === remotePort && splitHost(other.host).host === splitHost(host).host;
+  const holder = remotePort && siblings.find(({ tunnels }) => tunnels.some(isSame));
+  if (holder)
+    throw new BridgeError(
+      "port-taken",
+      `The tunnel of the profile "${holder.name}" ends at port ${remotePort} on ${host}.`,
+      "Leave --remote-port out, or choose another.",
+    );
+}
+
 async function pairOverSsh({ options }: Invocation<Options>): Promise<void> {
   const asked = tunnelOf(options);
-  const entry = checkName("entry", options.as ?? "browser-remote");
-  const { grant, bridgeId, port } = await asOwner(options, (owner) => owner.draftGrant(requestOf(options)));
+  const naming = options.as === undefined ? [] : [`--as=${checkName("entry", options.as)}`];
+  const siblings = siblingsOf(new Root(rootPath(options)));
+  checkFarPort(asked, siblings);
+  const { grant, bridgeId, port, profile } = await asOwner(options, (owner) => owner.draftGrant(requestOf(options)));
   const before = await asOwner(options, (owner) => owner.status());
   const { bearer, name: agent, tools } = grant;
-  const send = (settings: TunnelSettings) => {
-    const { remotePort } = settings;
-    const url = `http://127.0.0.1:${remotePort ?? port}/mcp`;
-    const flags = [`--as=${entry}`, ...(options.replace ? ["--replace"] : [])];
-    return sendRecord(settings, { url, bridgeId, bearer, agent, tools, socket: !remotePort }, flags);
-  };
   const check = async (settings: TunnelSettings) => {
     if (!(settings.remotePort && isUp(before, settings))) await tryTunnel(settings);
   };
@@ -100,11 +110,15 @@ async function pairOverSsh({ options }: Invocation<Options>): Promise<void> {
   let tunnel = asked;
   if (asked.remotePort) await check(asked);
   else {
-    const placed = { ...asked, socketDirectory: socketDirectory ?? (await send(asked)) };
+    const placed = { ...asked, socketDirectory };
     const saved = new Root(rootPath(options)).tunnels.find()?.tunnels ?? [];
-    tunnel = await findFarEnd(placed, saved.find((other) => sameTunnel(other, placed))?.remotePort, check);
+    const earlierPort = saved.find((other) => sameTunnel(other, placed))?.remotePort;
+    const othersPorts = siblings.flatMap(({ tunnels }) => tunnels.flatMap(({ remotePort }) => remotePort ?? []));
+    tunnel = await findFarEnd(placed, { earlierPort, othersPorts }, check);
   }
-  await send(tunnel);
+  const url = `http://127.0.0.1:${tunnel.remotePort ?? port}/mcp`;
+  const record = { url, bridgeId, bearer, agent, profile, tools, socket: !tunnel.remotePort };
+  const entry = await sendRecord(tunnel, record, [...naming, ...(options.replace ? ["--replace"] : [])]);
   const { serving } = await asOwner(options, async (owner) => {
     warnIfShared(await owner.status(), options, tunnel.host);
     await owner.commitGrant(grant, tunnel);
@@ -148,9 +162,12 @@ export async function pair(invocation: Invocation<Options>): Promise<void> {
       "Pipe it: … | ssh HOST pikobot mcp browser-remote -",
     );
   await asOwner(options, async (owner) => {
-    const { grant, bridgeId } = await owner.draftGrant(requestOf(options));
+    const { grant, bridgeId, profile } = await owner.draftGrant(requestOf(options));
     // A pipe that is broken throws here, before the grant exists.
-    fs.writeSync(1, formatRecord({ url, bridgeId, bearer: grant.bearer, agent: grant.name, tools: grant.tools }));
+    fs.writeSync(
+      1,
+      formatRecord({ url, bridgeId, bearer: grant.bearer, agent: grant.name, profile, tools: grant.tools }),
+    );
     warnIfShared(await owner.status(), options);
     await owner.commitGrant(grant);
   });

@@ -11,6 +11,7 @@ import {
   totalsOf,
 } from "../../protocol/report.ts";
 import { oneLine } from "../../text.ts";
+import { desktopCommand, rootPath } from "../places.ts";
 import type { Invocation } from "../spec.ts";
 import { print, printJson, say } from "../terminal.ts";
 import { pastTime } from "../values.ts";
@@ -80,7 +81,7 @@ export async function report({ options }: Invocation<{ since?: string; steps?: b
     print(reportText(made, options.steps));
     if (made.steps && !options.steps)
       say(
-        `\nEvery step: browser-bridge report --steps --since ${made.since ?? new Date(0).toISOString().slice(0, 10)}`,
+        `\nEvery step: ${desktopCommand(`report --steps --since ${made.since ?? new Date(0).toISOString().slice(0, 10)}`, rootPath(options))}`,
       );
     if (!since) await owner.markLooked({ lastSeq: made.lastSeq, until: made.until });
   });

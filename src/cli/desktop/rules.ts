@@ -1,14 +1,19 @@
 import { describeAnswer, spelledOut } from "../../protocol/question-text.ts";
 import { type Rule, SITE_DEFAULTS } from "../../protocol/rules.ts";
+import { nameToType } from "../../vault/profiles.ts";
+import { rootPath } from "../places.ts";
 import type { Invocation, Run } from "../spec.ts";
 import { print, printJson, say, table } from "../terminal.ts";
 import { oneOf } from "../values.ts";
 import { asOwner, restrictAsOwner } from "./as-owner.ts";
+import { inEveryProfile } from "./which-profile.ts";
 
-export async function pause({ options }: Invocation): Promise<void> {
+/** The brake asks nothing first. */
+export const pause = inEveryProfile(async ({ options }: Invocation) => {
   await restrictAsOwner(options, (owner) => owner.pause());
-  say("Paused. No agent can act or look until: browser-bridge resume");
-}
+  const profile = nameToType(rootPath(options));
+  say(`Paused${profile ? ` "${profile}"` : ""}. No agent can act or look until: browser-bridge resume`);
+});
 
 export async function resume({ options }: Invocation<{ note?: string; agent?: string }>): Promise<void> {
   say(

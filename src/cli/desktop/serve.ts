@@ -27,13 +27,13 @@ async function start(directory: string): Promise<Bridge> {
     say(`${agent} needs you: ${reason}${tab ? ` (tab: ${tab})` : ""}`);
     if (event === "handoff") say(`When you are done: ${desktopCommand("resume", directory)}`);
   });
-  const { browser } = bridge.store.config;
+  const { browser, name } = bridge.store.config;
   const { description, problem } = describeBrowser(browser);
   if (browser.mode === "dedicated" && !browser.headless && runsHeadless(browser))
     say("There is no display, so the browser runs headless.");
   const { endpoint, warnings } = await bridge.owner.status();
   for (const warning of [problem ?? [], warnings].flat()) say(warning);
-  say(`Serving ${description} at ${endpoint}`);
+  say(`Serving ${description}${name ? ` as the profile "${name}"` : ""} at ${endpoint}`);
   return bridge;
 }
 

@@ -26,6 +26,7 @@ const LINUX_ENVIRONMENT = [
   "DBUS_SESSION_BUS_ADDRESS",
   "SSH_AUTH_SOCK",
   "XDG_CONFIG_HOME",
+  "XDG_DATA_HOME",
   ...MANAGER_PLACES,
 ];
 
@@ -76,6 +77,7 @@ function launchd(name: string, command: string[], { home, env }: Machine, uid: n
   // launchd gives its own agent's socket, which is new at each login, to every job. Only another agent's is fixed here.
   const keys = [
     "PATH",
+    "XDG_DATA_HOME",
     ...MANAGER_PLACES,
     ...(env.SSH_AUTH_SOCK?.includes("com.apple.launchd") ? [] : ["SSH_AUTH_SOCK"]),
   ];

@@ -1,17 +1,24 @@
 import { codeOf } from "../../errors.ts";
+import { nameToType } from "../../vault/profiles.ts";
 import { desktopCommand } from "../places.ts";
-import type { Invocation } from "../spec.ts";
+import type { Invocation, Run } from "../spec.ts";
 import { print, printJson, say, table } from "../terminal.ts";
 import { asOwner } from "./as-owner.ts";
 import { agentCells, tunnelCells } from "./grants.ts";
+import { inEveryProfile, inOneProfile } from "./which-profile.ts";
 
-export async function status({ options }: Invocation): Promise<void> {
+/** JSON is one object, and so of one profile. */
+export const status: Run = (invocation) => (invocation.options.json ? inOneProfile : inEveryProfile)(show)(invocation);
+
+async function show({ options }: Invocation): Promise<void> {
   const all = await asOwner(options, (owner) => owner.status());
   if (options.json) return printJson(all);
   const { serving, browser, approvals, sites, root } = all;
   const joined = (cells: unknown[]) => cells.filter(Boolean).join(" · ");
+  const profile = nameToType(root);
   print(
     table([
+      ...(profile ? [["profile", profile]] : []),
       [
         "bridge",
         serving
@@ -39,13 +46,13 @@ export async function status({ options }: Invocation): Promise<void> {
         joined([...agentCells(agent), `${all.tabs.filter((tab) => tab.agent === agent.name).length} tab(s)`]),
       ]),
       ["sites", `${sites.rules.length} rule(s), default ${sites.default}`],
-      ...(all.logins?.length ? [["logins", `${all.logins.length} stored`]] : []),
+      ...(all.logins.length ? [["logins", `${all.logins.length} stored`]] : []),
       ...(all.phone ? [["phone", `${all.phone.problem ? "down" : "pushes"} through ${all.phone.server}`]] : []),
       ...(approvals.length
         ? [["waiting", `${approvals.length} question(s): ${desktopCommand("approvals list", root)}`]]
         : []),
       ...all.warnings.map((warning) => ["warning", warning]),
-    ]),
+    ]) + (profile ? "\n" : ""),
   );
 }
 

@@ -11,11 +11,12 @@ export async function saveRemote({
 }: Invocation<{ as?: string; replace?: boolean; overSsh?: boolean }>): Promise<void> {
   if (dash !== undefined && dash !== "-")
     throw misuse("A pairing record is never an argument.", "Pipe it in, and give - in its place.");
-  const name = checkName("entry", options.as ?? "browser-remote");
+  const asked = options.as === undefined ? undefined : checkName("entry", options.as);
   const pairing = parseRecord(await readSecret(dash === "-", "Paste the pairing record", "-"));
   const instance = instanceOf(options);
+  const name = asked ?? instance.nameFor(pairing);
   instance.add(name, pairing, { replace: options.replace, renew: options.overSsh });
-  if (options.overSsh) print(MARKER + JSON.stringify({ socketDirectory: instance.socketDirectory }));
+  if (options.overSsh) print(MARKER + JSON.stringify({ entry: name }));
   else say(`Saved "${name}". Check the link with: pikobot mcp connect ${name}`);
 }
 
@@ -30,10 +31,10 @@ export async function remove({ args: [name = ""], options }: Invocation): Promis
 
 export async function connect({ args: [name = ""], options }: Invocation): Promise<void> {
   const instance = instanceOf(options);
-  const { agent, tools, paused } = await connectorOf(options, name).hello({ evenIfOff: true, start: true });
+  const { agent, profile, tools, paused } = await connectorOf(options, name).hello({ evenIfOff: true, start: true });
   instance.save({ ...instance.entry(name), on: true });
   say(
-    `"${name}" is on. The bridge proved itself and knows this agent as ${agent}, with the tool sets ${tools.join(", ")}.${paused ? ` It is paused: ${paused}.` : ""}`,
+    `"${name}" is on. The bridge${profile ? ` of the profile "${profile}"` : ""} proved itself and knows this agent as ${agent}, with the tool sets ${tools.join(", ")}.${paused ? ` It is paused: ${paused}.` : ""}`,
   );
 }
 
@@ -51,6 +52,7 @@ export async function status({ options }: Invocation): Promise<void> {
       const known = {
         name,
         on,
+        profile: pairing.profile,
         agent: pairing.agent,
         url: pairing.socket ? instance.socketOf(pairing.bridgeId) : pairing.url,
       };
@@ -58,7 +60,7 @@ export async function status({ options }: Invocation): Promise<void> {
       return await connectorOf(options, name)
         .hello()
         .then(
-          ({ paused }) => ({ ...known, state: paused ? "paused" : "connected", detail: paused }),
+          ({ paused, profile }) => ({ ...known, profile, state: paused ? "paused" : "connected", detail: paused }),
           (error) =>
             local && codeOf(error) === "desktop-offline"
               ? { ...known, state: "idle", detail: "It starts on first use." }
@@ -68,8 +70,11 @@ export async function status({ options }: Invocation): Promise<void> {
       return { name, state: codeOf(error), detail: messageOf(error) };
     }
   };
-  const rows: Array<{ name: string; state?: string; url?: string; detail?: string }> = await Promise.all(
-    instance.entryNames().map(describe),
-  );
-  list(rows, options.json, "No entry is saved.", ({ name, state, url, detail }) => [name, state, detail ?? url]);
+  const rows: Array<{ name: string; profile?: string; state?: string; url?: string; detail?: string }> =
+    await Promise.all(instance.entryNames().map(describe));
+  list(rows, options.json, "No entry is saved.", ({ name, profile, state, url, detail }) => [
+    profile ? `${name} (${profile})` : name,
+    state,
+    detail ?? url,
+  ]);
 }

@@ -44,7 +44,7 @@ export async function importFile({ args: [name], options }: Invocation<{ to?: st
     const all = named ? [] : (new Receipts(instanceOf(options)).find(checkSourceId(args.sourceId))?.files ?? []);
     const imports: Import[] = [];
     for (const one of all.length > 1 ? all.map(({ file }) => ({ ...args, file })) : [args])
-      imports.push(await connector.import(one, progress));
+      imports.push(await connector.sources.import(one, progress));
     return imports;
   };
   const imports = await work().catch((error) =>
@@ -60,7 +60,7 @@ export async function listReceipts({ args: [name], options }: Invocation<{ limit
   const instance = instanceOf(options);
   const limit = wholeNumber("--limit", options.limit ?? "100", RECEIPTS_KEPT);
   // This asks each desktop how its uncertain calls ended.
-  for (const entry of name ? [name] : instance.entryNames()) await connectorOf(options, entry).recentReceipts(limit);
+  for (const entry of name ? [name] : instance.entryNames()) await connectorOf(options, entry).sources.recent(limit);
   const rows = new Receipts(instance).recent(limit, name).map(({ lease: _, pid: __, ...row }) => row);
   list(rows, options.json, "No calls yet.", (row) => [
     row.sourceId,

@@ -1,9 +1,9 @@
 import fs from "node:fs";
+import { freePort } from "../../bridge/profiles/ports.ts";
 import { Root } from "../../bridge/state/root.ts";
 import { candidateBrowsers, hasDisplay } from "../../browser/locations.ts";
 import type { Instance } from "../../connector/instance.ts";
-import { BridgeError, ignore } from "../../errors.ts";
-import { listenOnLoopback } from "../../http.ts";
+import { BridgeError } from "../../errors.ts";
 import { absolute } from "../../vault/places.ts";
 import { asOwner } from "../desktop/as-owner.ts";
 import { storedEntrypoint } from "../desktop/init.ts";
@@ -18,15 +18,6 @@ interface Choices {
   browserPath?: string;
 }
 
-/** A port that is free now, below the range from which systems hand out ports for outgoing connections. */
-async function freePort(): Promise<number> {
-  for (;;) {
-    const server = await listenOnLoopback(20_000 + Math.floor(Math.random() * 10_000), ignore).catch(ignore);
-    server?.close();
-    if (server) return server.port;
-  }
-}
-
 /** Makes the instance's own bridge, unless it has one with logins to keep, and saves the entry that leads to it. */
 export async function makeLocal(
   instance: Instance,
@@ -38,7 +29,7 @@ export async function makeLocal(
     const { executable } = candidateBrowsers(browserPath && absolute(browserPath))[0];
     await root.create({
       entrypoint: storedEntrypoint(entrypoint),
-      port: await freePort(),
+      port: await freePort([20_000, 30_000]),
       browser: { mode: "dedicated", executable, headless },
     });
   }

@@ -1,5 +1,6 @@
 import { type JSX, render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { productTitle } from "../../protocol/profile.ts";
 import { Activity } from "./activity.tsx";
 import { address, followAddress, openView } from "./address.ts";
 import { Agents } from "./agents.tsx";
@@ -102,12 +103,13 @@ const showWaiting = () => document.querySelector("main")?.scrollTo(0, 0);
 function App(): JSX.Element {
   const { state, signedOut, offline } = useShared(connection);
   const waiting = state ? state.approvals.length + handoffsOf(state).length : 0;
-  useEffect(() => void (document.title = `${waiting ? `(${waiting}) ` : ""}Pikobot console`), [waiting]);
+  const title = productTitle(state?.profile);
+  useEffect(() => void (document.title = `${waiting ? `(${waiting}) ` : ""}${title} console`), [waiting, title]);
   return (
     <>
       <header>
         <img src="/icon.svg" alt="" width="28" height="28" />
-        <h1>Pikobot</h1>
+        <h1>{state?.profile ?? "Pikobot"}</h1>
         {state?.you.watchOnly && <span class="badge">Watch only</span>}
         {waiting > 0 && (
           <button type="button" class="primary calling" data-instant onClick={showWaiting}>

@@ -6,6 +6,10 @@ import { post } from "./api.ts";
 import { Form, useOnce } from "./controls.tsx";
 import { Deadline } from "./time.tsx";
 
+/** On a narrow screen a card is all that is seen, so it says itself whose accounts are at stake. */
+export const ProfileBadge = ({ name }: { name?: string }): JSX.Element | null =>
+  name ? <span class="badge profile">{name}</span> : null;
+
 const FieldList = ({ fields }: { fields: Fields }): JSX.Element => (
   <dl class="fields">
     {fields.flatMap(([name, value], index) => [
@@ -50,12 +54,21 @@ function Answers({ approval }: { approval: Approval }): JSX.Element {
   );
 }
 
-export function Question({ approval, locked }: { approval: Approval; locked: boolean }): JSX.Element {
+export function Question({
+  approval,
+  locked,
+  profile,
+}: {
+  approval: Approval;
+  locked: boolean;
+  profile?: string;
+}): JSX.Element {
   const more = approval.kind === "request" ? approval.moreFields : [];
   return (
     <section class="card ask">
       <div class="heading">
         <h2 class="grow">
+          <ProfileBadge name={profile} />
           {approval.agent} wants to {wishOf(approval)}
         </h2>
         <Deadline expires={approval.expires} />

@@ -3,7 +3,7 @@ import type { AgentRow } from "../../protocol/owner.ts";
 import type { ConsoleState } from "../backend.ts";
 import { post } from "./api.ts";
 import { Action, type ViewProps } from "./controls.tsx";
-import { Question } from "./question.tsx";
+import { ProfileBadge, Question } from "./question.tsx";
 import { ago } from "./time.tsx";
 
 /** The agents that wait for the owner's hands. */
@@ -15,6 +15,7 @@ function Handoff({ state, agent: { name, ownPause } }: ViewProps & { agent: Agen
   return (
     <section class="card ask">
       <h2>
+        <ProfileBadge name={state.profile} />
         {name} {ownPause?.by === "server" ? "needs you" : "is paused"}
       </h2>
       <p>
@@ -41,7 +42,7 @@ export function Waiting({ state }: ViewProps): JSX.Element {
         <Handoff key={agent.name} state={state} agent={agent} />
       ))}
       {state.approvals.map((approval) => (
-        <Question key={approval.id} approval={approval} locked={state.you.watchOnly} />
+        <Question key={approval.id} approval={approval} locked={state.you.watchOnly} profile={state.profile} />
       ))}
       {state.paused && <p class="banner">Every agent is paused: {state.pauseReason}.</p>}
       {[state.browser.problem ?? [], tunnels, state.warnings].flat().map((warning) => (

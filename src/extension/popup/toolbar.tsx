@@ -1,6 +1,7 @@
 import { Fragment, render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../errors.ts";
+import { aimedAt, productTitle } from "../../protocol/profile.ts";
 import { spelledOut } from "../../protocol/question-text.ts";
 import type { Fields } from "../../protocol/questions.ts";
 import { Rpc } from "../../protocol/rpc.ts";
@@ -17,7 +18,12 @@ const PROBLEMS: Record<LinkProblem, string> = {
   stranger: "What answers on the bridge's port is not your bridge. Run browser-bridge doctor.",
   "other-profile":
     "The bridge belongs to another Chrome profile. To move it here, run browser-bridge extension install.",
-  "other-build": "The bridge is of another version. Update this extension, or the package.",
+  "shared-profile":
+    "Another bridge uses this Chrome profile. In chrome://extensions, remove the copy of Pikobot that does not belong here, and load it into its own Chrome profile.",
+  reload: "The bridge is of another version. Update this extension, or the package.",
+  "old-extension":
+    "This extension is too old for the bridge. Press Update in chrome://extensions, with Developer mode on.",
+  "old-bridge": "This extension is too new for the bridge. Upgrade pikobot-browser-bridge, and restart the bridge.",
 };
 
 let view: ToolbarView | undefined;
@@ -154,7 +160,7 @@ function DownloadChecking() {
 }
 
 function Popup({ view }: { view: ToolbarView }) {
-  const { problem, paused, agents, questions, owners } = view;
+  const { profile, problem, fromStore, paused, agents, questions, owners } = view;
   const layout = JSON.stringify([
     paused,
     questions.map(({ id }) => id),
@@ -170,7 +176,7 @@ function Popup({ view }: { view: ToolbarView }) {
   return (
     <main>
       <header>
-        <h1>{paused ? "Pikobot is paused" : "Pikobot"}</h1>
+        <h1>{productTitle(profile) + (paused ? " is paused" : "")}</h1>
         {!problem && (
           <button
             type="button"
@@ -183,8 +189,8 @@ function Popup({ view }: { view: ToolbarView }) {
       </header>
       {problem && (
         <section>
-          <p>{PROBLEMS[problem]}</p>
-          {problem !== "away" && problem !== "other-build" && problem !== "other-profile" && (
+          <p>{aimedAt(profile, PROBLEMS[problem])}</p>
+          {fromStore && (
             <input
               type="password"
               aria-label="Line from pairing.txt"

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { BridgeError, misuse } from "../../../errors.ts";
 import type { NewPhone, PhoneInvitation, PhoneSettings } from "../../../protocol/phone.ts";
+import { productTitle } from "../../../protocol/profile.ts";
 import { unwrapPasted } from "../../../text.ts";
 import type { Store } from "../../state/store.ts";
 import { NtfyFailure, publish } from "./ntfy.ts";
@@ -74,7 +75,8 @@ export async function removePhone(store: Store): Promise<void> {
 
 export async function testPhone(store: Store): Promise<void> {
   const phone = knownPhone(store);
-  await publish(phone, { title: "Pikobot", message: "This is a test. Questions will arrive here." }).catch((error) => {
+  const title = productTitle(store.config.name);
+  await publish(phone, { title, message: "This is a test. Questions will arrive here." }).catch((error) => {
     if (!(error instanceof NtfyFailure)) throw error;
     throw new BridgeError("no-phone", `${phone.server} ${error.message}.`, "Check its address and access token.");
   });

@@ -4,6 +4,7 @@ import { ignore, messageOf } from "../../../errors.ts";
 import { randomSecret } from "../../../protocol/identity.ts";
 import type { Approval } from "../../../protocol/owner.ts";
 import type { PhoneSettings } from "../../../protocol/phone.ts";
+import { productTitle } from "../../../protocol/profile.ts";
 import { isBackground } from "../../../protocol/question-text.ts";
 import type { Store } from "../../state/store.ts";
 import type { Approvals } from "../approvals.ts";
@@ -80,7 +81,8 @@ export class Phone {
     const until = Date.now() + NOTICE_MS;
     const wanted = () => (approval ? this.isOpen(approval) : Date.now() < until);
     for (let attempt = 0; phone && link && wanted() && !link.stop.signal.aborted; attempt++) {
-      const failure = await publish(phone, push).catch((error) => error as Error);
+      const title = `${productTitle(this.store.config.name)}: ${push.title}`;
+      const failure = await publish(phone, { ...push, title }).catch((error) => error as Error);
       if (link !== this.link) return;
       this.note("pushing", failure?.message);
       if (!failure) {
@@ -103,7 +105,7 @@ export class Phone {
     if (!oldest || (this.newest && this.pushed.has(this.newest))) return;
     const [approval, push] = oldest;
     this.newest = approval;
-    this.deliver({ ...push, title: `Pikobot: ${approval.agent} still needs you` }, approval);
+    this.deliver({ ...push, title: `${approval.agent} still needs you` }, approval);
   }
 
   private buttonsFor(approval: Approval, details: boolean): Record<string, string> {

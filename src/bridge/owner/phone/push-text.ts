@@ -22,7 +22,7 @@ export const needsSight = (approval: Approval, details: boolean): boolean =>
 export function lateTapPush(approval?: Approval): Push {
   const about = approval ? ` ${approval.agent} had wanted to ${wishOf(approval)}.` : "";
   const message = `Your tap did nothing, because that question had already been answered or had ended.${about}`;
-  return { title: "Pikobot: too late", message };
+  return { title: "too late", message };
 }
 
 /** Without `details`, it holds only the agent, the site and the kind of request. */
@@ -40,5 +40,5 @@ export function pushFor({ event, agent, site, reason, tab, approval }: Notice, d
         event === "handoff" ? `${agent} needs you to take over${where}.` : `There is a warning about ${agent}${where}.`,
         ...(details ? [oneLine(reason, 500), oneLine(tab ?? "", 150)] : []),
       ];
-  return { title: `Pikobot: ${agent} needs you`, message: lines.filter(Boolean).join("\n") };
+  return { title: `${agent} needs you`, message: lines.filter(Boolean).join("\n") };
 }

@@ -22,6 +22,16 @@ function manifestBeside(script: string): { name?: string; version?: string } | u
   }
 }
 
+/** From 0.0.88 on, Playwright MCP speaks a protocol to its extension that the transport cannot guard tabs through. */
+export function checkForExtension({ version }: Entrypoint): void {
+  if (version.localeCompare("0.0.88", "en", { numeric: true }) < 0) return;
+  throw new BridgeError(
+    "bad-entrypoint",
+    `Playwright MCP ${version} is too new for the bridge to use with the Playwright extension.`,
+    `Give the cli.js of @playwright/mcp ${TESTED_VERSION}, or switch with: browser-bridge extension install`,
+  );
+}
+
 /** Checks that an entrypoint (`cli.js`, a link to it, or its folder) is Playwright MCP's, without running it. */
 export function resolveEntrypoint(stored: string): Entrypoint {
   const refuse = (fact: string) =>

@@ -9,7 +9,7 @@ import { DriverStopped } from "../../../protocol/driver.ts";
 import { type Remote, Rpc, type RpcMessage } from "../../../protocol/rpc.ts";
 import { oneLine } from "../../../text.ts";
 import { deferred, LATE, within } from "../../../waiting.ts";
-import { resolveEntrypoint } from "./entrypoint.ts";
+import { checkForExtension, resolveEntrypoint } from "./entrypoint.ts";
 import type { LaunchRequest } from "./launch.ts";
 import { backendArguments, backendEnvironment } from "./launch.ts";
 
@@ -29,6 +29,7 @@ export class PlaywrightProcess implements DriverProcess {
   constructor(request: LaunchRequest, bridge: Omit<BridgeMethods, "ready">, complain: (text: string) => void) {
     const launch = { ...request, entrypoint: resolveEntrypoint(request.entrypoint), hook: builtFile("hook.cjs") };
     this.personal = launch.browser.mode === "profile";
+    if (this.personal) checkForExtension(launch.entrypoint);
     this.child = spawn(nodePath(), backendArguments(launch), {
       cwd: launch.work,
       env: backendEnvironment(launch),
