@@ -43,8 +43,8 @@ describe("a form that shows that it signs in", () => {
     ["in Hungarian", form(field("Név") + secret("Jelszó") + button("Belépés")), "Név|Jelszó|- <Belépés>"],
     ["in Thai, with no form", field("ชื่อ") + secret("รหัส") + button("เข้าสู่ระบบ"), "ชื่อ|รหัส|- <เข้าสู่ระบบ>"],
     [
-      "by its markup, in a language that no list has",
-      form(MARKED("Igama", "Iphasiwedi") + button("Ngena")),
+      "by its markup and where it is sent, in a language that no list has",
+      form(MARKED("Igama", "Iphasiwedi") + button("Ngena"), "action=/users/sign_in"),
       "Igama|Iphasiwedi|- <Ngena>",
     ],
     [
@@ -111,6 +111,16 @@ describe("a form that shows that it signs in", () => {
       form(`<div>${PAIR}<a href=#>Log in</a></div><div>${field("News")}<a href=#>Sign up</a></div>`),
       "Email|Password|- <Log in>",
     ],
+    [
+      "that asks for the name and a further field first",
+      `<title>Log in</title><h1>Log in</h1>${form(field("Tenant") + MAIL + button("Next"))}`,
+      "Email|-|- <Next> +Tenant",
+    ],
+    [
+      "under a heading for those who have registered",
+      form(`<h2>Registrierte Kunden</h2>${PAIR + button("Anmelden")}`),
+      "Email|Password|- <Anmelden>",
+    ],
     ["that asks for the name first", `<h1>Sign in</h1>${form(MAIL + button("Next"))}`, "Email|-|- <Next>"],
   ])("%s", async (_, html, expected) => expect(await judged(html)).toBe(`sign-in ${expected}`));
 });
@@ -134,6 +144,29 @@ test.each([
   [
     "a marked form on a page that is signed in",
     `<a href=/logout>x</a>${form(MARKED("Igama", "Iphasiwedi") + button("Susa"))}`,
+    "doubtful",
+  ],
+  ...[
+    ["alone", "", "", "Vala i-akhawunti"],
+    ["with a link for a lost password", "<a href=/forgot-password>Ukhohliwe?</a>", "class=login-form", "Vala"],
+    ["with a button that only goes on", "<h1>Vala i-akhawunti</h1><a href=/forgot>?</a>", "", "OK"],
+    ["that borrows the word login", "<h1>Shintsha i-login yakho</h1>", "", "Shintsha i-login"],
+    ["at an address below the sign-in's", "", "action=/login/imeyili", "Gcina"],
+    ["at an address below the sessions'", "", "action=/sessions/qeda", "Qeda"],
+  ].map(([kind, more, marks, words]) => [
+    `a marked form in a language that no list has, ${kind},`,
+    form(more + MARKED("Igama", "Iphasiwedi") + button(words, "id=login-submit"), marks),
+    "doubtful",
+  ]),
+  [
+    "a marked name in such a language",
+    form(`${field("Imeyili", "autocomplete=username") + button("Shintsha")}<a href=/forgot>?</a>`),
+    "doubtful",
+  ],
+  ["a form for both signing in and up", form(`<h1>Log in or register</h1>${PAIR + button("Submit")}`), "doubtful"],
+  [
+    "a nameless field on a page about signing in",
+    `<title>Log in</title><h1>Log in</h1>${form(field("Who") + button("Next"))}`,
     "doubtful",
   ],
   ["a form that changes the login", form(PAIR + button("Update login")), "doubtful"],
@@ -195,10 +228,22 @@ describe("what a site made of a password", () => {
   const MENU = "<a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a> <a href=/d>D</a>";
   test.each([
     ["a way to sign out", "<a href=/logout>Phuma</a> 3 builds failed", {}, "accepted"],
-    ["the account's name", "Sawubona, ada", {}, "accepted"],
-    ["a cookie", "Sawubona", { setsCookie: true }, "accepted"],
+    ["a welcome by name", "Willkommen, ada", {}, "accepted"],
+    ["a cookie and the account's menu", "<button>ada</button> Sawubona", { setsCookie: true }, "accepted"],
+    ["a cookie and words that cannot be read", "Akulungile", { setsCookie: true }, "unclear"],
+    ["the same with the name, among the site's links", `${MENU} Akulungile, ada`, { setsCookie: true }, "unclear"],
+    ["the same below a link to the dashboard", "<a href=/d>Dashboard</a> Akulungile", { setsCookie: true }, "unclear"],
+    ["the same below the welcome that was there before", "<h1>Welcome</h1>Akulungile", { setsCookie: true }, "unclear"],
+    ["a refusal in English that no list foresees", "Nope, that is not it.", { setsCookie: true }, "unclear"],
+    ["a refusal beside a way to sign out", "Wrong password. <a href=/logout>Cancel</a>", {}, "refused"],
+    ["such words from the page's own script", "Akulungile", { sent: "no", status: undefined }, "unclear"],
     ["a code that is asked for with an error status", form(field("TOTP") + button("OK")), { status: 401 }, "accepted"],
-    ["a cookie and a history of logins", `${MENU} <a href=/e>Login history</a>`, { setsCookie: true }, "accepted"],
+    [
+      "a cookie and a history of logins",
+      `Hello ${MENU} <a href=/e>Login history</a>`,
+      { setsCookie: true },
+      "accepted",
+    ],
     ["a security question", form(field("Igama lenja") + button("OK")), { setsCookie: true }, "unclear"],
     ["a further secret", form(secret("PIN") + button("OK")), { setsCookie: true }, "unclear"],
     ["the password alone again", form(secret("Iphasiwedi") + button("OK")), { setsCookie: true }, "refused"],
@@ -218,7 +263,7 @@ describe("what a site made of a password", () => {
     ["a form that sent nothing", LOGIN, { sent: "no", status: undefined }, "unsent"],
   ])("%s", async (_, html, exchange, expected) => {
     const [before, after] = [
-      await surveyOf(LOGIN),
+      await surveyOf(`<h1>Welcome</h1>${LOGIN}`),
       await surveyOf(html, { account: "ada", passwordLabel: "Iphasiwedi" }),
     ];
     expect(verdictOn(before, [after], { sent: "yes", status: 200, ...exchange }).is).toBe(expected);

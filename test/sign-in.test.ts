@@ -160,12 +160,12 @@ test("further fields come from the login, and a code beside the password is fill
   expect((await oathtool("--totp", "-b", "-w2", "--now=30 seconds ago", SEED)).split("\n")).toContain(otp);
 });
 
-test("a cookie shows success, and an attempt that shows nothing is repeated only on the owner's word", async () => {
+test("an attempt that shows nothing is repeated only on the owner's word", async () => {
   let status = 503;
   site.route(
     "/plain",
     (response) =>
-      void response.writeHead(status, status === 200 ? { "set-cookie": "s=1; HttpOnly" } : {}).end("Sawubona"),
+      void response.writeHead(status, status === 200 ? { "set-cookie": "s=1; HttpOnly" } : {}).end("Welcome"),
   );
   await show(form(NAME + SECRET, "/plain"));
   expect((await signIn()).text).toMatch(/cannot be told.*status 503/);
@@ -177,6 +177,75 @@ test("a cookie shows success, and an attempt that shows nothing is repeated only
   await answer(true);
   expect((await again).text).toContain("Signed in");
   expect((await login()).blocked).toBeUndefined();
+});
+
+test("in a language that no list has, a session shows in what the site denies to a stranger", async () => {
+  const LOGIN = form(NAME + SECRET, "/ngena");
+  const MENU = "<a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a> <a href=/d>D</a>";
+  const isIn = ({ cookie = "" }) => cookie.includes("s=1");
+  const redirect = (response, location, more = {}) => void response.writeHead(303, { location, ...more }).end();
+  site.route("/ngena", (response, { body }) =>
+    String(body).includes("c0rrect")
+      ? redirect(response, "/ikhaya", { "set-cookie": "s=1; HttpOnly" })
+      : redirect(response, "/cha", { "set-cookie": "tries=1" }),
+  );
+  site.route("/cha", `${MENU} Akulungile, ada`);
+  site.route("/isango", LOGIN);
+  site.route("/ikhaya", (response, { headers }) => (isIn(headers) ? "Sawubona" : redirect(response, "/isango")));
+  await change({ password: "wrong" });
+  await agent.go(`http://${host}/isango`);
+  expect((await signIn()).text).toContain("cannot be told");
+  expect((await login()).blocked.why).toBe("unclear");
+  await change({ password: PASSWORD });
+  await agent.go(`http://${host}/isango`);
+  expect((await signIn()).text).toContain("Signed in");
+
+  site.route("/token", "t");
+  site.route("/data", (response, { headers }) => void response.writeHead(headers.authorization ? 200 : 401).end("{}"));
+  site.route("/words", "{}");
+  const app = (path) =>
+    scripted(`fetch('/token', {method: 'POST', body}).then(() => fetch('${path}', {headers: {authorization: 'Bearer t'}}))
+      .then(() => { localStorage['${path}'] = 1; document.body.innerHTML = 'Sawubona' })`);
+  await show(app("/data"));
+  const signedIn = await signIn();
+  expect([signedIn.text, signedIn.text.includes("401")]).toEqual([expect.stringContaining("Signed in"), false]);
+  await show(app("/words"));
+  expect((await signIn()).text).toContain("cannot be told");
+});
+
+test("a step that asks only for a further field gets the stored one, or is named", async () => {
+  const asks = (words, action) =>
+    `<h1>Hlola</h1>${form(`<p>${words}</p><label>Impendulo <input name=a></label>`, action, "OK")}`;
+  const PET = "Ubani igama lenja yakho?";
+  site.route("/first", form(SECRET.replace("Password", "PIN"), "/second", "OK"));
+  site.route("/second", asks(PET, "/third"));
+  site.route("/third", (_, { body }) => (String(body) === "a=Bhubesi" ? INBOX : asks(PET, "/third")));
+  await change({ fields: [["PIN", "4711"]] });
+  await show(form(NAME + SECRET, "/first"));
+  const stopped = await signIn();
+  expect([stopped.text, stopped.page]).toEqual([
+    expect.stringContaining("not to be finished"),
+    expect.stringContaining(`No value for: ${PET}`),
+  ]);
+  expect([sent("/second"), sent("/third")]).toEqual([[{ pw: "4711" }], []]);
+
+  await change({ fields: [[PET, "Ikati"]] });
+  expect((await signIn()).text).toContain("did not accept the further field");
+  expect([(await signIn()).outcome, (await login()).blocked.why]).toEqual(["not-sent", "field"]);
+  await change({ fields: [[PET, "Bhubesi"]] });
+  await show(form(NAME + SECRET, "/first"));
+  expect((await signIn()).text).toContain("Signed in");
+  expect(sent("/third")).toEqual([{ a: "Ikati" }, { a: "Bhubesi" }]);
+});
+
+test("a further field that comes first is filled on the owner's word, and the sign-in goes on", async () => {
+  await change({ fields: [["Workspace", "acme"]] });
+  site.route("/workspace", form(NAME + SECRET));
+  await show(form("<label>Workspace <input name=w></label>", "/workspace", "Next"));
+  const signing = signIn();
+  expect((await answer(true)).concerns.join()).toContain("a further field alone");
+  expect((await signing).text).toContain("Signed in");
+  expect([sent("/workspace"), sent("/session")]).toEqual([[{ w: "acme" }], [{ user: "ada", pw: PASSWORD }]]);
 });
 
 test("a refusal in French blocks the login until it has a new password", async () => {

@@ -1,8 +1,11 @@
 import { z } from "zod";
 import type { Fields } from "./questions.ts";
 
-/** Why a login is held back: the site refused its password or code, has not answered yet, or gave an unclear answer. */
-const blockSchema = z.strictObject({ why: z.enum(["password", "code", "unconfirmed", "unclear"]), since: z.string() });
+/** Why a login is held back: the site refused one of its values, has not answered yet, or gave an unclear answer. */
+const blockSchema = z.strictObject({
+  why: z.enum(["password", "code", "field", "unconfirmed", "unclear"]),
+  since: z.string(),
+});
 
 /** The owner's word on a form that does not show that it signs in. */
 const formAnswerSchema = z.strictObject({ key: z.string(), about: z.string(), allowed: z.boolean() });
@@ -62,13 +65,14 @@ export interface CommandTrial {
 export const BLOCKS: Record<NonNullable<Login["blocked"]>["why"], string> = {
   password: "the site refused its password",
   code: "the site refused its one-time code",
+  field: "the site refused one of its further fields",
   unconfirmed: "the site has not answered its last attempt",
   unclear: "nothing showed whether its last attempt worked",
 };
 
 /** A refused login waits to be put right. One that is blocked for any other reason is used again once the owner approves. */
 export const isRefused = ({ blocked }: Pick<Login, "blocked">): boolean =>
-  blocked?.why === "password" || blocked?.why === "code";
+  /^(password|code|field)$/.test(blocked?.why ?? "");
 
 export const describeBlock = (blocked: NonNullable<Login["blocked"]>): string =>
   `${isRefused({ blocked }) ? "not used" : "not used without asking"}, because ${BLOCKS[blocked.why]}`;
@@ -76,12 +80,15 @@ export const describeBlock = (blocked: NonNullable<Login["blocked"]>): string =>
 /** What the driver knows of a login. */
 export interface OfferedLogin extends Pick<Login, "origin" | "username"> {
   refused: boolean;
+  /** The names of its further fields. */
+  fields: string[];
   forms: Array<Omit<FormAnswer, "about">>;
 }
 
 /** The steps of a sign-in, in their order. */
 export const LOGIN_PARTS = ["username", "password", "code"] as const;
-export type LoginPart = (typeof LOGIN_PARTS)[number];
+/** A step that asks only for a further `field` may come at any point. */
+export type LoginPart = (typeof LOGIN_PARTS)[number] | "field";
 
 export interface FormField {
   id: number;
@@ -90,7 +97,20 @@ export interface FormField {
   masked?: boolean;
   filled?: boolean;
   required?: boolean;
+  /** The question that it answers, where it is alone in its form. */
+  question?: string;
 }
+
+/** A field's name as it is compared: a label may differ in case, and end in a colon or a star. */
+export const fieldKey = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]/gu, "");
+
+/** Which of the names of a login's further fields is this one's. */
+export const storedName = (names: string[], { question = "", label, name }: FormField): string | undefined =>
+  [question, label, name].flatMap((word) => names.filter((one) => fieldKey(one) === fieldKey(word)))[0];
 
 /** A form that gets nothing without the owner's word. */
 export interface Doubt {

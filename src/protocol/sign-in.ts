@@ -36,6 +36,17 @@ export interface SignInForm {
   captcha?: boolean;
 }
 
+/** How long a site is given to answer a request that only tests whom it admits. */
+export const PROBE_MS = 8000;
+
+/** A site's answer to such a request. `elsewhere`: it redirects to another origin. */
+export interface Admission {
+  status: number | "elsewhere" | "failed";
+  /** After any redirect. */
+  url: string;
+  asksPassword: boolean;
+}
+
 /** What a step of a sign-in was given. */
 export interface Given {
   account: string;
@@ -48,6 +59,8 @@ export interface SignInSurvey {
   origin: string;
   url: string;
   form?: SignInForm;
+  /** The same or another form, taken as one that asks only for further fields. */
+  further?: SignInForm;
   /** What only the owner can get past. */
   obstacle?: "CAPTCHA" | "passkey";
   /** Its words, where it has too few to be a page of the site's own business. */
@@ -63,6 +76,10 @@ export interface SignInSurvey {
   blanks: boolean;
   /** It shows the name of the account. */
   namesAccount: boolean;
+  /** One of its links or buttons says that name and nothing else. */
+  hasAccountMenu: boolean;
+  /** The lines in which it welcomes someone, in words that are known. */
+  greetings: string[];
   /** The names, never the values, of what it keeps in storage and in the cookies that scripts can see. */
   stored: string[];
   /** What was filled in has been kept from leaving, for this reason. */

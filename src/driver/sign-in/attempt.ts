@@ -73,6 +73,11 @@ export class Attempt {
     takeFailures(this.call.step);
   }
 
+  /** What the tab has asked for since the form was sent. */
+  get loaded(): Request[] {
+    return this.call.step.requests.filter(({ startedAt }) => startedAt >= (this.sentAt ?? this.since));
+  }
+
   get exchange(): Exchange {
     const { tab, step, since, sentAt = Number.POSITIVE_INFINITY } = this;
     const requests = this.call.step.requests.filter(({ startedAt }) => startedAt >= since);
@@ -111,13 +116,13 @@ export class Attempt {
    */
   private claims(event: Paused): boolean {
     const { doc, form } = this.step;
-    const { username, password, code } = this.values;
+    const { username, password, code, extras } = this.values;
     const { request, networkId, resourceType } = event;
     if (doc.frame.doc !== doc) return false;
     const content = contentOf(event);
     const submits = resourceType === "Document" && withoutFragment(request.url) === withoutFragment(form.action);
     const first = !this.isOut && (submits || (this.sentAt !== undefined && carries(content, username)));
-    const claimed = first || carries(content, password ?? code);
+    const claimed = first || carries(content, form.part === "field" ? extras[0]?.[1] : (password ?? code));
     if (claimed) this.own.push({ method: request.method, url: request.url, networkId });
     return claimed;
   }

@@ -39,7 +39,9 @@ export function doubtAbout(form: SignInForm, url: string, follows: boolean): Dou
           : "Other field";
   const shown: Fields = [
     ["Heading", heading ?? "(none)"],
-    ...fields.filter(({ id }) => code.indexOf(id) < 1).map(({ id, label }): Fields[number] => [use(id), label]),
+    ...fields
+      .filter(({ id }) => code.indexOf(id) < 1)
+      .map(({ id, label, question }): Fields[number] => [use(id), question ?? label]),
     ["Button", button?.label ?? "(none)"],
   ];
   return { key: keyOf(form, url), why: standing.why, shown };

@@ -10,6 +10,7 @@ import { settle } from "../wait/settle.ts";
 import { answered, lookFor } from "../wait/steps.ts";
 import { unansweredIn } from "../wait/telling.ts";
 import type { Attempt } from "./attempt.ts";
+import { holdsSession } from "./session.ts";
 import { type Seen, type Step, survey } from "./survey.ts";
 import { mainLabel, type Verdict, verdictOn } from "./verdict.ts";
 
@@ -60,11 +61,12 @@ export async function awaitVerdict(
     new BridgeError("sign-in-failed", `The site has not answered the ${sent.form.part} in time.`, "Look at the page.");
   if (unansweredIn(settled.left) || settled.left.some(({ kind }) => kind === "owner")) throw late();
 
+  const passwordLabel = sent.form.password ? mainLabel(sent.form) : sent.passwordLabel;
   const look = async () => {
-    const seen = await survey(call, { account, passwordLabel: sent.form.password ? mainLabel(sent.form) : undefined });
+    const seen = await survey(call, { account, passwordLabel });
     const own = seen.filter(({ doc }) => doc.frame.id === sent.doc.frame.id);
     const after = [...own, ...seen.filter((one) => !own.includes(one) && (one === seen[0] || one.form))];
-    return { seen, verdict: verdictOn(sent, after, attempt.exchange) };
+    return { seen, page: after[0], verdict: verdictOn(sent, after, attempt.exchange) };
   };
   const first = await look();
   if (first.verdict.final) return first;
@@ -74,5 +76,7 @@ export async function awaitVerdict(
   const { unanswered } = await lookFor(call, look, ({ verdict }) => verdict.final, { doc: sent.doc, atLeastUntil });
   if (unanswered) throw late();
   await answered(call);
-  return look();
+  const { seen, page, verdict } = await look();
+  const admitted = "unproven" in verdict && page && (await holdsSession(call, sent, page, attempt.loaded));
+  return { seen, verdict: admitted ? { is: "accepted", more: false } : verdict };
 }

@@ -1,6 +1,7 @@
 import { BridgeError, codeOf } from "../../errors.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
-import type { LoginRequest, LoginValues } from "../../protocol/logins.ts";
+import type { FormField, LoginRequest, LoginValues } from "../../protocol/logins.ts";
+import type { SignInForm } from "../../protocol/sign-in.ts";
 import { shellWord } from "../../text.ts";
 import type { Arguments } from "../../tools/table.ts";
 import type { Acted } from "../actions/acted.ts";
@@ -10,9 +11,10 @@ import { addressOf } from "../view/render.ts";
 import { EXPECTED_MS, READ_MS, RESERVE_MS } from "../wait/durations.ts";
 import { Attempt } from "./attempt.ts";
 import { doubtAbout, keyOf, unfitness } from "./doubt.ts";
+import { unstored } from "./further.ts";
 import { awaitVerdict, send } from "./send.ts";
 import { firstSurvey, type Seen, type Step, stepIn } from "./survey.ts";
-import type { Verdict } from "./verdict.ts";
+import { mainLabel, type Progress, reachedBy, type Verdict } from "./verdict.ts";
 
 type Taken = LoginRequest & { account: string };
 
@@ -20,14 +22,29 @@ const failed = (fact: string, next = "Call mcp_handoff, so that the owner signs 
   new BridgeError("sign-in-failed", fact, next);
 
 /** The form that a site showed in answer to the step before it. A later call goes on from there, and only from there. */
-const nextSteps = new WeakMap<Doc, { key: string; origin: string; account: string }>();
+const nextSteps = new WeakMap<Doc, { key: string; origin: string; account: string } & Progress>();
+
+const MOST_STEPS = 8;
+
+function noteNext({ doc, url }: Seen, form: SignInForm, last: Step, account: string): void {
+  const passwordLabel = last.form.password ? mainLabel(last.form) : last.passwordLabel;
+  nextSteps.set(doc, { key: keyOf(form, url), origin: last.origin, account, reached: reachedBy(last), passwordLabel });
+}
+
+/** Names the fields in the page's part of the result. */
+function lacking(call: CallContext, fields: FormField[], origin: string, fact: string, then: string): BridgeError {
+  const nameOf = ({ question, label, name }: FormField) => question ?? (/[\p{L}\p{N}]/u.test(label) ? label : name);
+  call.page.push(...fields.map((field) => `No value for: ${nameOf(field)}`));
+  const store = `browser-bridge logins edit ${shellWord(origin)} --field LABEL=VALUE`;
+  return failed(fact, `Fill it in if you know it, and ${then}. The owner can store it: ${store}`);
+}
 
 function failureOf({ is, why }: Exclude<Verdict, { is: "accepted" }>, { part }: Taken): BridgeError {
-  const what = part === "username" ? "user name" : part;
+  const what = { username: "user name", password: "password", code: "code", field: "further field" }[part];
   if (is === "unsent") return failed(`The form was not sent: ${why}.`, "Look at the page.");
   if (is === "refused")
     return failed(
-      `The site did not accept the ${what}: ${why}.${part === "password" ? " It is not tried again." : ""}`,
+      `The site did not accept the ${what}: ${why}.${part === "password" || part === "field" ? " It is not tried again." : ""}`,
     );
   const again = part === "username" ? "" : " It is not tried again without the owner's word.";
   return failed(`It cannot be told whether the sign-in worked: ${why}.${again}`, "Look at the page.");
@@ -79,12 +96,12 @@ async function valuesFor(call: CallContext, request: LoginRequest): Promise<Logi
     throw waits ? new BridgeError("approval-needed", error.message) : error;
   });
   if (!("missing" in values)) return values;
-  call.page.push(
-    ...values.missing.map(({ label, name }) => `No value for: ${/[\p{L}\p{N}]/u.test(label) ? label : name}`),
-  );
-  throw failed(
+  throw lacking(
+    call,
+    values.missing,
+    request.origin,
     "Nothing was sent, because the login has no value for a field.",
-    `Fill it in if you know it, and call browser_sign_in again. The owner can store it: browser-bridge logins edit ${shellWord(request.origin)} --field LABEL=VALUE`,
+    "call browser_sign_in again",
   );
 }
 
@@ -112,6 +129,13 @@ async function take(
     await send(call, step, values, attempt);
     const answer = await awaitVerdict(call, step, taken.account, attempt);
     verdict = answer.verdict;
+    const wants = verdict.is === "unclear" ? verdict.wants : undefined;
+    const asking = answer.seen.find(({ further }) => wants && further === wants);
+    if (wants && asking) {
+      noteNext(asking, wants, step, taken.account);
+      const fact = "The sign-in seems not to be finished: the page asks for a field that the login has no value for.";
+      throw lacking(call, unstored(tab, wants, taken.account), taken.origin, fact, "send the form");
+    }
     if (verdict.is !== "accepted") throw failureOf(verdict, taken);
     return { taken, seen: answer.seen, more: verdict.more };
   } catch (error) {
@@ -128,24 +152,27 @@ async function take(
   }
 }
 
-/** The step that the page shows, and those that follow it. Each is a later part than the one before, so they end. */
+/** The step that the page shows, and those that follow it. */
 async function run(call: CallContext, account?: string): Promise<string> {
   let seen = await firstSurvey(call);
-  for (let last: Taken | undefined; ; ) {
+  let last: { step: Step; taken: Taken } | undefined;
+  for (let steps = 0; steps < MOST_STEPS; steps++) {
     const step = stepIn(call, seen);
     const unfit = step && unfitness(step.form);
     if (unfit) throw failed(`This form gets no stored login, because ${unfit}.`, "Open the site's sign-in page.");
-    if (step && last)
-      nextSteps.set(step.doc, { key: keyOf(step.form, step.url), origin: last.origin, account: last.account });
+    if (step && last) noteNext(step, step.form, last.step, last.taken.account);
     await handOffAt(call, seen, step);
     if (!step && last) throw failed("The site asks for something more than the login has.");
     if (!step) return "This page shows no sign-in form, so nothing was filled.";
-    const answer = await take(call, step, account);
-    ({ seen, taken: last } = answer);
-    if (answer.more) continue;
-    await call.context.bridge.loginEnded(last, "finished");
-    return `Signed in as ${JSON.stringify(last.account)}.`;
+    const { reached, passwordLabel } = nextSteps.get(step.doc) ?? {};
+    const next = { ...step, reached, passwordLabel };
+    const { taken, more, seen: after } = await take(call, next, account);
+    [seen, last] = [after, { step: next, taken }];
+    if (more) continue;
+    await call.context.bridge.loginEnded(taken, "finished");
+    return `Signed in as ${JSON.stringify(taken.account)}.`;
   }
+  throw failed("The site goes on asking for more.");
 }
 
 export async function signIn(call: CallContext, { account }: Arguments<"browser_sign_in">): Promise<Acted> {

@@ -1,16 +1,18 @@
 import { logUnexpected } from "../../protocol/faults.ts";
-import { type Given, type SignInForm, type SignInSurvey, STANDINGS } from "../../protocol/sign-in.ts";
+import { type Given, type SignInSurvey, STANDINGS } from "../../protocol/sign-in.ts";
 import { LATE, within } from "../../waiting.ts";
 import type { CallContext } from "../calls/call-context.ts";
 import type { Doc } from "../tabs/document.ts";
 import { INCIDENTAL_MS } from "../wait/durations.ts";
 import { lookFor } from "../wait/steps.ts";
+import { withFurther } from "./further.ts";
+import type { Sent } from "./verdict.ts";
 
 export interface Seen extends SignInSurvey {
   doc: Doc;
 }
 
-export type Step = Seen & { form: SignInForm };
+export type Step = Seen & Sent;
 
 /** What each document that the agent may see shows of a sign-in, the top one first. */
 export async function survey(call: CallContext, given?: Given): Promise<Seen[]> {
@@ -20,7 +22,7 @@ export async function survey(call: CallContext, given?: Given): Promise<Seen[]> 
   const look = async (doc: Doc): Promise<Seen[]> => {
     const asked = doc.call("surveySignIn", given);
     const seen = await (doc === top ? call.ask(asked) : within(INCIDENTAL_MS, asked.catch(logUnexpected)));
-    return seen && seen !== LATE ? [{ ...seen, doc }] : [];
+    return seen && seen !== LATE ? [{ ...withFurther(tab, seen, given?.account), doc }] : [];
   };
   return (await Promise.all([top, ...inner].map(look))).flat();
 }

@@ -35,7 +35,7 @@ function leadsElsewhere(label: string): boolean {
 }
 
 /** What follows "Sign in to" is the site's name, whatever its words are. */
-const withoutSite = (label: string): string => label.replace(/(?<=in|on) ?to\s.*/i, "");
+export const withoutSite = (label: string): string => label.replace(/(?<=in|on) ?to\s.*/i, "");
 
 /** "Close" and "Cancel" are harmless, and "Close my account" is not. */
 export const isAside = ({ label }: Control): boolean =>

@@ -184,7 +184,8 @@ export function surroundingsOf(field: HTMLInputElement, page: Surroundings["page
     if (owner && !form && holds(ring, owner)) form = { ring: rings.length, action: actionOf(owner) };
     const text = ring.textContent.length < 20 * FEW_WORDS ? textOf(ring) : undefined;
     const marks = ring === document.body ? "" : marksOf(ring, "id", "name", "class", "aria-label");
-    rings.push({ marks, heading, text: text && text.length < FEW_WORDS ? text : undefined });
+    const lines = text && text.length < FEW_WORDS ? text.split("\n").map(clean) : undefined;
+    rings.push({ marks, heading, text: lines?.join("\n") });
     const beyond = form && rings.length > form.ring + RINGS_BEYOND_FORM;
     if (beyond || controls.length > ENOUGH) break;
     inner = ring;

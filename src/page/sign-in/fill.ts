@@ -1,6 +1,6 @@
 import type { LoginValues } from "../../protocol/logins.ts";
 import type { SignInForm } from "../../protocol/sign-in.ts";
-import { formsOf, noteFilled } from "./forms.ts";
+import { formsOf, furtherForm, noteFilled } from "./forms.ts";
 import { guard, unguard } from "./guard.ts";
 import { findElement, idOf, isDisabled, nextFrame, Refusal } from "./page-facts.ts";
 
@@ -8,8 +8,13 @@ let submitted = false;
 addEventListener("submit", () => (submitted = true), true);
 
 const inputOf = (id = 0) => findElement(id) as HTMLInputElement | undefined;
-const mainField = ({ part, username, password, code }: SignInForm): number | undefined =>
-  ({ username, password, code: code?.[0] })[part];
+const mainField = ({ part, username, password, code, fields }: SignInForm): number | undefined =>
+  ({
+    username,
+    password,
+    code: code?.[0],
+    field: fields.find(({ id }) => inputOf(id) instanceof HTMLInputElement)?.id,
+  })[part];
 const essence = ({ part, username, password, code, action, standing }: SignInForm): string =>
   JSON.stringify([part, username, password, code, action, standing.is]);
 const refusal = (fact: string) => new Refusal("sign-in-failed", fact);
@@ -17,7 +22,9 @@ const changed = () => refusal("The form changed while it was being filled, so it
 
 /** The form as it is now, if it is still the one that was judged. */
 function current(form: SignInForm): SignInForm | undefined {
-  return formsOf((field) => idOf(field) === mainField(form)).find((now) => essence(now) === essence(form));
+  const main = mainField(form);
+  const forms = form.part === "field" ? [furtherForm(main)] : formsOf((field) => idOf(field) === main);
+  return forms.find((now) => now && essence(now) === essence(form));
 }
 
 function setValue(field: HTMLInputElement | HTMLSelectElement, value: string): void {
@@ -44,14 +51,15 @@ function write(form: SignInForm, id: number, value: string): void {
 }
 
 /** Stops watching the form. Unless it was `accepted`, its secrets are taken out again. */
-export function endSignIn({ password, code = [], fields }: SignInForm, accepted: boolean): void {
+export function endSignIn({ part, password, code = [], fields }: SignInForm, accepted: boolean): void {
   unguard();
   if (accepted) return;
   noteFilled();
   const secrets = fields.filter(
-    ({ id, masked, filled }) => id === password || code.includes(id) || (masked && !filled),
+    ({ id, masked, filled }) => id === password || code.includes(id) || ((masked || part === "field") && !filled),
   );
-  for (const field of secrets.map(({ id }) => inputOf(id))) if (field?.value) setValue(field, "");
+  for (const field of secrets.map(({ id }) => inputOf(id)))
+    if (field instanceof HTMLInputElement && field.value) setValue(field, "");
 }
 
 export async function fillSignIn(form: SignInForm, { username, password, code, extras }: LoginValues): Promise<void> {

@@ -17,8 +17,31 @@ const NEW_PASSWORD = "it sets a new password";
 const DOES_MORE = "it does more than sign in";
 const SAYS_NOTHING = "nothing on it says that it signs in";
 
+const QUESTION = /[^\n.:!?？؟]{6,150}[?？؟]/g;
+
 const reasons = (findings: Finding[]): string[] => findings.flatMap(([applies, why]) => (applies ? why : []));
+const count = (...signs: unknown[]): number => signs.filter(Boolean).length;
 const isOpen = ({ kind, fixed }: Control): boolean => kind === "field" && !fixed;
+
+/**
+ * Whether the form shows what it is for. A form that closes an account may ask for the same fields, with the same
+ * markup (`declared`) and the same link for a lost password. So those can only bear out another sign.
+ */
+function showsPurpose(words: Words, declared: boolean): boolean {
+  const purposes = count(words.placeTells, words.page);
+  const mentions = count(
+    words.button,
+    words.buttonId,
+    words.place && !words.placeTells,
+    words.pageMentions && !words.page,
+  );
+  const support = count(declared, words.forgot, words.remembers);
+  return (
+    words.buttonTells ||
+    (purposes > 0 && (words.plainButton || purposes + mentions + support > 1)) ||
+    (words.remembers && (mentions > 0 || (words.markup && words.forgot)))
+  );
+}
 
 /** What speaks against any step of a sign-in. */
 function against(words: Words, { fields, rival }: Box): Finding[] {
@@ -43,9 +66,10 @@ function doubts(words: Words, box: Box, { page }: Surroundings): Finding[] {
       !words.sure && (consents || words.placeSignsUp || (words.markupSignsUp && !words.place)),
       "it looks like a sign-up",
     ],
+    [!words.button && words.offersBoth, "its heading speaks of signing up too"],
     [!named && box.split, "it is part of a larger form"],
     [!named && words.pageOther, "its page is about something else"],
-    [!words.button && page.signedIn && box.anchor.masked, "someone is signed in already"],
+    [!words.buttonTells && page.signedIn && box.anchor.masked, "someone is signed in already"],
   ];
 }
 
@@ -99,9 +123,6 @@ function judgePassword(box: Box, around: Surroundings): Judged {
   const [name] = before.toReversed().sort((a, b) => nameLikelihood(b) - nameLikelihood(a));
   const marked = /current-password/.test(anchor.autocomplete);
   const declared = marked && /username/.test(name?.autocomplete ?? "");
-  const signs = [words.place, words.buttonId, words.forgot || words.remembers, words.page].filter(Boolean).length;
-  // A site's sign-up often has the classes of its sign-in.
-  const said = declared || words.button || signs + Number(words.markup) > 1 || (signs > 0 && words.plainButton);
   const isFresh = (one: Control) => says("fresh", one.label, words.sure ? "" : one.name) && !(marked && one === anchor);
   const further = texts.filter((one) => one !== name && !isCaptchaField(one)).length;
   const standing = standingOf(
@@ -117,7 +138,7 @@ function judgePassword(box: Box, around: Surroundings): Judged {
       ...doubts(words, box, around),
       [/new-password/.test(anchor.autocomplete) && !words.sure, "its field is marked as a new password"],
       [further > (words.sure ? 1 : 0), "it has more fields than a sign-in needs"],
-      [name && !said, SAYS_NOTHING],
+      [name && !showsPurpose(words, declared), SAYS_NOTHING],
     ],
     name
       ? { is: "sign-in" }
@@ -148,13 +169,16 @@ function judgeCode(box: Box, around: Surroundings): Judged | undefined {
 /** A lone field for an address is most often no sign-in at all, and is then not reported. */
 function judgeName(box: Box, around: Surroundings): Judged | undefined {
   const { anchor, fields, heading, marks, action, button, text } = box;
-  if (!nameLikelihood(anchor) || fields.some((one) => one !== anchor && isOpen(one))) return undefined;
+  const others = fields.filter((one) => one !== anchor && isOpen(one));
+  const outranks = (one: Control) =>
+    one.masked || says("password", one.label, one.marks) || nameLikelihood(one) >= nameLikelihood(anchor);
+  if (others.length > 1 || others.some(outranks)) return undefined;
   const words = wordsOn(box, around);
+  const named = nameLikelihood(anchor) > 0;
+  if (named ? others.length && !words.placeTells : !(words.placeTells && words.page)) return undefined;
   const declared = /username/.test(anchor.autocomplete);
   const wholePage = words.page && around.page.fields === 1;
-  const signs = [declared, words.sure, words.place || words.markup || words.forgot, words.page, wholePage].filter(
-    Boolean,
-  ).length;
+  const signs = count(declared, words.sure, words.place || words.markup || words.forgot, words.page, wholePage);
   const subscribes = says("newsletter", heading, marks, action, anchor.marks, button?.label, words.sure ? "" : text);
   const recovers =
     says("forgot", heading, marks, pathOf(action)) || says("forgot", around.page.title, around.page.path);
@@ -163,10 +187,37 @@ function judgeName(box: Box, around: Surroundings): Judged | undefined {
   const standing = standingOf(
     box,
     against(words, box),
-    [...doubts(words, box, around), [signs < 2 && !words.sure && !isSignIn(heading), SAYS_NOTHING]],
+    [
+      ...doubts(words, box, around),
+      [!named, "nothing says that its field takes the name"],
+      [others.length && !words.page, "it has more fields than a name needs"],
+      [!showsPurpose(words, declared) || (signs < 2 && !words.sure && !isSignIn(heading)), SAYS_NOTHING],
+    ],
     { is: "sign-in" },
   );
   return standing.is === "other" ? undefined : formOf(box, { part: "username", username: anchor.id }, standing);
+}
+
+/** A form that asks for none of a login's own parts, but for a further field, such as a branch or a security question. */
+export function judgeFurther(around: Surroundings): Judged | undefined {
+  const box = boxOf(around);
+  const words = wordsOn(box, around);
+  const { anchor, fields, button, text, heading } = box;
+  const isFresh = fields.some(({ masked, label }) => masked && says("fresh", label));
+  if (!isOpen(anchor) || isFresh || reasons(against(words, box)).length) return undefined;
+  if (around.page.signedIn && !anchor.masked && !words.checks) return undefined;
+  if (says("newsletter", heading, box.marks, button?.label) || says("search", anchor.marks, anchor.type))
+    return undefined;
+  const why = reasons(doubts(words, box, { ...around, page: { ...around.page, signedIn: false } }))[0];
+  const standing: Standing = why
+    ? { is: "doubtful", why }
+    : { is: "step", why: "it asks for a further field alone", named: words.place || words.page };
+  const form = formOf(box, { part: "field" }, standing);
+  const [only, another] = form.fields;
+  const question = `${text}\n${heading ?? ""}`
+    .match(QUESTION)
+    ?.find((one) => !says("forgot", one) && !says("aside", one));
+  return only && !another ? { ...form, fields: [{ ...only, question: question?.trim() }] } : form;
 }
 
 /** The step of a sign-in that the field in the middle is the main field of, or the other form that asks for a secret. */

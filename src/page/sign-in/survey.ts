@@ -1,6 +1,6 @@
 import type { Given, SignInSurvey } from "../../protocol/sign-in.ts";
 import { isCaptcha, isShown, offersSignOut, shownFields, textOf } from "./collect.ts";
-import { notePasswordLabel, signInForm } from "./forms.ts";
+import { furtherForm, notePasswordLabel, signInForm } from "./forms.ts";
 import { stopReason } from "./guard.ts";
 import { clean, nameOf } from "./page-facts.ts";
 import { says } from "./vocabulary.ts";
@@ -48,6 +48,23 @@ const wordsIn = (text: string): string =>
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim()} `;
 
+/** Whether the account's name is all that one of its menus or links says. A refusal may repeat the name in a sentence. */
+function hasMenuOf(account: string): boolean {
+  const name = wordsIn(account);
+  const words = (menu: Element) => [textOf(menu), menu.ariaLabel, menu.getAttribute("title")];
+  return shown("a,button,summary,[role=button],[aria-haspopup]").some((menu) =>
+    words(menu).some((text) => text && wordsIn(text) === name),
+  );
+}
+
+/** Its headings, and its first line unless that is a link, where they welcome someone. */
+function greetings(whole: string): string[] {
+  const first = /\S.*/.exec(whole)?.[0] ?? "";
+  const isLink = shown("a").some((link) => says("greeting", textOf(link)));
+  const lines = [...shown("h1,h2").map(textOf), isLink ? "" : first];
+  return lines.filter((line) => line.length < 100 && says("greeting", line)).map((line) => clean(line).trim());
+}
+
 /** `given` is what the step before this one was given. */
 export function surveySignIn(given?: Given): SignInSurvey {
   const account = given?.account;
@@ -61,6 +78,7 @@ export function surveySignIn(given?: Given): SignInSurvey {
     origin,
     url: location.href,
     form,
+    further: text === undefined || (form?.username && form.password) ? undefined : furtherForm(),
     obstacle: captcha ? "CAPTCHA" : passkey ? "passkey" : undefined,
     text,
     errors: errors(text !== undefined),
@@ -71,6 +89,8 @@ export function surveySignIn(given?: Given): SignInSurvey {
     offersSignOut: offersSignOut(),
     blanks: shownFields().some(isBlank),
     namesAccount: Boolean(account) && wordsIn(whole).includes(wordsIn(account ?? "")),
+    hasAccountMenu: account ? hasMenuOf(account) : false,
+    greetings: greetings(whole),
     stored: storedNames(),
     stopped: stopReason(),
   };

@@ -28,6 +28,8 @@ const WORDS = {
     kreiraj, stvori, ustvari, krijo, regjistr, sukurti, izveidot, reģistr, loo., sortu, qeydiyyat, yarad, yarat,
     opprett, búa til, buat., cipta, създа, рэгістр, ствар, тіркел, գրանց, ստեղծ, რეგისტრ, შექმნ, أنشئ, ایجاد, יציר,
     צור., बनाए, नोंदणी, নিবন্ধন, สร้าง`,
+  /** Said of those who have an account, in words that are close to those for making one. */
+  returning: "registered, registrierte, registrados, registrati., enregistrés, déjà inscrit, зарегистрированн",
   /** What cannot be undone. */
   grave: `delet, deactivat, terminat, permanent, erase, close account, close my, close your, cancel account,
     cancel my, cancel your, transfer, payment, pay now, purchase, withdraw, *lösch, konto schließen, *kündig,
@@ -82,6 +84,12 @@ const WORDS = {
     ออกจากระบบ, 退出, 登出, ログアウト, サインアウト, 로그아웃, desconect, desconnex, terminar ses, encerrar ses, tanca sessió,
     tancar sessió, log af, meld af, logi välja, atsijung, iziet, atslēg, útskrá, dilni, oturumu kapat, thoát,
     выйсці, отписване, одјав, шығу, יציאה, लॉग आउट, লগ আউট`,
+  /** Where no other evidence shows a session, a lesser sign of one counts only on a page that says one of these. */
+  greeting: `welcome, hello., hi., signed in, logged in, dashboard, inbox, willkommen, hallo., angemeldet, eingeloggt,
+    posteingang, bienvenu, bonjour, connecté., tableau de bord, bienvenid, hola., bem vind, olá., benvenut, ciao.,
+    welkom, välkommen, velkommen, tervetuloa, witaj, witamy, vítej, üdvöz, bun venit, hoş geldin, selamat datang,
+    chào mừng, добро пожаловать, здравствуйте, ласкаво просимо, καλώς, ברוך הבא, ברוכים הבאים, مرحبا, خوش آمد,
+    स्वागत, ยินดีต้อนรับ, 欢迎, 歡迎, 登录成功, ようこそ, ログインしました, マイページ, 환영`,
   newsletter: `*newsletter, *subscri, mailing, mailchimp, list manage, *abonn, nieuwsbrief, nyhetsbrev, nyhedsbrev,
     uutiskirje, boletín, infolettre, hírlevél, bülten, рассылк, подпис, 订阅, 訂閱, メルマガ, 구독`,
   name: `*user, *mail, *login, *account, *identif, member, id., uid, *benutzer, *kennung, utilisateur, courriel,
@@ -100,13 +108,13 @@ const WORDS = {
     country, area code, recovery, backup, scratch, company, customer, client, branch, bank, user code, search`,
   /** A page or address that checks further who one is. */
   checks: `authenticator, 2fa, mfa, otp., totp, verif, vérif, challenge, two factor, two step, zwei faktor,
-    checkpoint, approve, webauthn, check your, 二段階, 2段階, двухфактор, 两步`,
+    checkpoint, security question, secret question, approve, webauthn, check your, 二段階, 2段階, двухфактор, 两步`,
   card: "*cvv, *cvc, csc., cvn., card number, *cardnumber, credit card, debit card, kartennummer, kreditkart, expir",
   search: "*search, q., query, keyword, suche, recherch, busca, cerca, zoek, szukaj, поиск, 搜索, 検索, 검색",
   captcha: "*captcha, anti bot",
   consent: "agree, accept, terms, consent, agb., akzeptier, acept, aceit, соглас, 同意, 동의",
   complaint: `incorrect, invalid, wrong, fail, error, denied, locked, blocked, suspended, disabled, not correct,
-    not valid, not recogni, not match, try again, too many, unauthori, forbidden, falsch, ungültig, fehl, gesperrt,
+    not valid, not signed, not logged, nicht angemeldet, not recogni, not match, try again, too many, unauthori, forbidden, falsch, ungültig, fehl, gesperrt,
     erreur, erroné, échec, échou, refus, réessay, verrouill, bloqu, incorret, inválid, erro., errat, non valid,
     fallit, onjuist, ongeldig, mislukt, fout, felaktig, fel., feil, forkert, fejl, ugyldig, väär, virhe, epäonn,
     nieprawid, błąd, błędn, nesprávn, neplatn, chyb, hibá, hiba, helytelen, sikertelen, greșit, eroare, pogrešn,

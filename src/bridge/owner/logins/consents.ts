@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { BridgeError } from "../../../errors.ts";
-import { BLOCKS, type Doubt, type Login, type LoginPart, type LoginRequest } from "../../../protocol/logins.ts";
+import { BLOCKS, type Doubt, type Login, type LoginRequest } from "../../../protocol/logins.ts";
 import type { LoginQuestion } from "../../../protocol/owner.ts";
 import { oneLine } from "../../../text.ts";
 import { LATE, within } from "../../../waiting.ts";
@@ -17,11 +17,16 @@ const FORMS_KEPT = 30;
 export interface Use extends LoginName {
   agent: string;
   approved: boolean;
-  given: Set<LoginPart>;
+  /** See `stepOf`. */
+  given: Set<string>;
   /** By what they are about. A question outlives a call that runs out of time, and the next call takes it up. */
   replies: Map<string, Promise<Reply>>;
   until: number;
 }
+
+/** Names a step within its sign-in, which may have several that ask for further fields. */
+export const stepOf = ({ part, extras }: LoginRequest): string =>
+  part === "field" ? JSON.stringify(extras.map(({ question, label }) => question ?? label)) : part;
 
 export const failed = (fact: string, next = "Call mcp_handoff, so that the owner signs in.") =>
   new BridgeError("sign-in-failed", fact, next);
@@ -48,7 +53,7 @@ export class Consents {
 
   useOf(request: LoginRequest, { origin, username }: Login): Use {
     const known = this.current(request);
-    if (known?.username === username && !known.given.has(request.part)) return known;
+    if (known?.username === username && !known.given.has(stepOf(request))) return known;
     const until = Date.now() + ANSWER_KEPT_MS;
     const use: Use = {
       agent: request.agent,

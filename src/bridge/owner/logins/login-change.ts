@@ -1,5 +1,5 @@
 import { misuse } from "../../../errors.ts";
-import type { Login, LoginChange } from "../../../protocol/logins.ts";
+import { fieldKey, type Login, type LoginChange } from "../../../protocol/logins.ts";
 import type { Fields } from "../../../protocol/questions.ts";
 import { checkName } from "../../../protocol/record.ts";
 import { oneLine } from "../../../text.ts";
@@ -7,13 +7,6 @@ import { canonicalSeed } from "./one-time-codes.ts";
 
 const LONGEST = 4096;
 const MOST_FIELDS = 20;
-
-/** A field's name as it is compared: a label may differ in case, and end in a colon or a star. */
-export const fieldKey = (name: string): string =>
-  name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{M}\p{N}]/gu, "");
 
 function changedFields(before: Fields, { fields = [], removeFields = [] }: LoginChange): Fields | undefined {
   const named = (name: string) => (field: Fields[number]) => fieldKey(field[0]) === fieldKey(name);

@@ -8,14 +8,14 @@ import {
   type LoginValues,
   type LoginVerdict,
   type Missing,
+  storedName,
 } from "../../../protocol/logins.ts";
 import { shellWord } from "../../../text.ts";
 import { checkWanted, grantOf } from "../../calls/permission.ts";
 import type { Store } from "../../state/store.ts";
 import type { Approvals } from "../approvals.ts";
 import type { Notifier } from "../notifier.ts";
-import { Consents, failed, notYet, type Use } from "./consents.ts";
-import { fieldKey } from "./login-change.ts";
+import { Consents, failed, notYet, stepOf, type Use } from "./consents.ts";
 import { secretFrom } from "./login-commands.ts";
 import { blockedWarning, isUnderWay } from "./login-status.ts";
 import { freshCode, unspentCode } from "./one-time-codes.ts";
@@ -36,12 +36,12 @@ interface Parts {
 const codeSource = ({ totp, codeCommand }: Login): string | undefined => totp ?? codeCommand;
 /** A code that the owner types is not the login's, so a wrong one does not block it. */
 const isStored = (login: Login, { part }: LoginRequest): boolean =>
-  part === "password" || (part === "code" && codeSource(login) !== undefined);
+  part === "password" || part === "field" || (part === "code" && codeSource(login) !== undefined);
 
 /** What the login has for the fields beside its own, and those that would be sent empty. */
 function extrasFor(login: Login, fields: FormField[]): Pick<LoginValues, "extras"> & Missing {
-  const stored = ({ label, name }: FormField) =>
-    login.fields?.find(([key]) => [label, name].map(fieldKey).includes(fieldKey(key)))?.[1];
+  const values = new Map(login.fields);
+  const stored = (field: FormField) => values.get(storedName([...values.keys()], field) ?? "");
   return {
     extras: fields.flatMap((field) => (stored(field) ? [[field.id, stored(field) as string]] : [])),
     missing: fields.filter((field) => !field.filled && stored(field) === undefined),
@@ -82,12 +82,13 @@ export class SignIns {
         : undefined;
     const code = wantsCode ? await this.code(request, login, use, left) : undefined;
     checkWanted(store, agent);
-    if (use.given.has(part) || this.usable(named).blocked)
+    if (use.given.has(stepOf(request)) || this.usable(named).blocked)
       throw failed("Another call is using this login.", "Look at the page.");
-    use.given.add(part);
+    use.given.add(stepOf(request));
     const detail = `${password && code ? "password and code" : part} of ${username}`;
     store.audit.write({ event: "sign-in", agent, url, outcome: use.approved ? "approved" : "automatic", detail });
-    const hidden = extras.filter(([id]) => request.extras.some((field) => field.id === id && field.masked));
+    const isSecret = ({ masked, label, question }: FormField) => masked || question || /[?？؟]/.test(label);
+    const hidden = extras.filter(([id]) => request.extras.some((field) => field.id === id && isSecret(field)));
     for (const secret of [password, ...hidden.map(([, value]) => value)])
       if (secret) store.revealed.add(origin, "password", secret);
     if (code) {

@@ -31,10 +31,11 @@ export function usableBy({ vault: { logins = [] } }: Store, { name, tools }: Gra
 }
 
 export function offeredTo(store: Store, grant: Grant): OfferedLogin[] | undefined {
-  return usableBy(store, grant)?.map(({ origin, username, blocked, forms = [] }) => ({
+  return usableBy(store, grant)?.map(({ origin, username, blocked, fields = [], forms = [] }) => ({
     origin,
     username,
     refused: isRefused({ blocked }),
+    fields: fields.map(([name]) => name),
     forms: forms.map(({ key, allowed }) => ({ key, allowed })),
   }));
 }
