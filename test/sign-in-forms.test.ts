@@ -41,6 +41,11 @@ beforeAll(async () => {
 describe("a form that shows that it signs in", () => {
   test.each([
     ["in Hungarian", form(field("Név") + secret("Jelszó") + button("Belépés")), "Név|Jelszó|- <Belépés>"],
+    [
+      "by a button of several words",
+      form(PAIR + button("Secure Member Login")),
+      "Email|Password|- <Secure Member Login>",
+    ],
     ["in Thai, with no form", field("ชื่อ") + secret("รหัส") + button("เข้าสู่ระบบ"), "ชื่อ|รหัส|- <เข้าสู่ระบบ>"],
     [
       "by its markup and where it is sent, in a language that no list has",

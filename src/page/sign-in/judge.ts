@@ -175,7 +175,8 @@ function judgeName(box: Box, around: Surroundings): Judged | undefined {
   if (others.length > 1 || others.some(outranks)) return undefined;
   const words = wordsOn(box, around);
   const named = nameLikelihood(anchor) > 0;
-  if (named ? others.length && !words.placeTells : !(words.placeTells && words.page)) return undefined;
+  if (named ? others.length && !words.placeTells : !(words.place && (words.page || words.pageMentions)))
+    return undefined;
   const declared = /username/.test(anchor.autocomplete);
   const wholePage = words.page && around.page.fields === 1;
   const signs = count(declared, words.sure, words.place || words.markup || words.forgot, words.page, wholePage);

@@ -6,10 +6,13 @@ export const pathOf = (address = ""): string => address.replace(/^\w+:\/\/[^/]*|
 
 /** Every language borrows these, also as the name of the thing that a form changes or deletes. */
 const BORROWED = /log-?[io]n|sign-?in/gi;
+const QUALIFIERS = /\b(customer|member|client|user|account|secure|please|click here to|now|with .*)\b/gi;
 
 /** Whether it says to sign in, with no words beside that which cannot be read. */
 function plainly(text = ""): boolean {
-  const parts = withoutSite(text).split(/\s[-–—|·»]\s|:/);
+  const parts = withoutSite(text)
+    .replace(QUALIFIERS, "")
+    .split(/\s[-–—|·»]\s|:/);
   return !doesMore(text) && (isSignIn(text.replace(BORROWED, "")) || parts.some((part) => saysOnly("signIn", part)));
 }
 
