@@ -1,32 +1,4 @@
-import {
-  Autocomplete,
-  Button,
-  Checkbox,
-  Dialog,
-  DialogActions,
-  DialogTitle,
-  FormControlLabel,
-  MenuItem,
-  Slider,
-  Switch,
-  Tab,
-  Tabs,
-  TextField,
-} from "@mui/material";
+import * as parts from "./mui-parts.js";
 import { offer } from "./react.js";
 
-offer({
-  Autocomplete,
-  Button,
-  Checkbox,
-  Dialog,
-  DialogActions,
-  DialogTitle,
-  FormControlLabel,
-  MenuItem,
-  Slider,
-  Switch,
-  Tab,
-  Tabs,
-  TextField,
-});
+offer(parts);

@@ -1,0 +1,15 @@
+export {
+  Autocomplete,
+  Button,
+  Checkbox,
+  Dialog,
+  DialogActions,
+  DialogTitle,
+  FormControlLabel,
+  MenuItem,
+  Slider,
+  Switch,
+  Tab,
+  Tabs,
+  TextField,
+} from "@mui/material";
