@@ -204,6 +204,15 @@ test.each([
   expect(view.text).toMatch(/\d+ lines were left out/);
 });
 
+test("a view of a sign-in form says to hand off, and one of a form for a new password does not", async () => {
+  const signIn = `<form><h1>Sign in</h1><label>Email <input type=email></label>
+    <label>Password <input type=password></label><button>Sign in</button></form>`;
+  expect((await show(signIn)).text).toMatch(/This shows a sign-in form[^\n]*mcp_handoff/);
+  const change = `<form><h1>Change your password</h1><label>New password <input type=password autocomplete=new-password></label>
+    <label>Repeat it <input type=password autocomplete=new-password></label><button>Save</button></form>`;
+  expect((await show(change)).text).not.toContain("sign-in form");
+});
+
 test("secrets are masked wherever they surface", async () => {
   const url =
     site.page(`<input id=pw type=password aria-label=Key value=hunter2-secret><button onclick="pw.type='text'; echo.textContent = document.title = pw.value; console.log(pw.value)">Show</button>
