@@ -49,6 +49,30 @@ export async function longPages() {
     "Target",
   ];
   table("Long tables", head, rows);
+  await extractions(site, agent);
+}
+
+/** All the rows of one page as a file, in as many calls as that takes. */
+async function extractions(site, agent) {
+  const runs = [];
+  for (const count of [10_000, 100_000]) {
+    const rows = Array.from({ length: count }, (_, n) => `<tr><td><a href=/orders/${n}>Order ${n}</a><td>${n % 97}.50`);
+    await agent.call("browser_navigate", { url: site.page(`<table>${rows.join("")}</table><p>The end`) });
+    while ((await agent.call("browser_wait_for", { text: "The end", time: 30 })).isError);
+    const { ms, value } = await timed(async () => {
+      for (;;) {
+        const { text } = await agent.call("browser_extract", { maxRows: 100_000 });
+        if (!text.includes("Call it again")) return text;
+      }
+    });
+    if (!new RegExp(`${count} row|to ${count}`).test(value)) throw new Error(value);
+    runs.push([count, ms, (ms * 1000) / count]);
+  }
+  table(
+    "Extracting one page",
+    ["Rows", "Time, ms", "For each row, µs", "Of that for 10,000", "Target"],
+    runs.map((run, at) => [...run, ratio(run[2], runs[0][2]), at ? "1.3" : ""]),
+  );
 }
 
 /** Run it with `BRIDGE_CLI` naming another build to get that build's figures. */

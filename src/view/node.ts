@@ -46,8 +46,10 @@ export interface Placement {
 
 /** One thing that a person can see or use. Every text in it has been masked. */
 export interface PageNode {
-  /** The number of its element. Words have that of the element that holds them. */
+  /** The number of its element. Words have that of the element that holds them, and rows that are read as data have none. */
   id: number;
+  /** Its element, which only the page's own code looks into. */
+  source?: object;
   /** An ARIA role, one of `text`, `break` and `generic`, or a word that views print, such as `pane`. */
   role: string;
   /** For `text`, the words. */
@@ -76,7 +78,7 @@ export interface PageNode {
   /** The classes and glyphs of a control that shows no words, which may be all that tells its state. */
   look?: string[];
   /** The elements whose words it gives as its value. */
-  absorbs?: number[];
+  absorbs?: object[];
   /** For a frame: the part of it that shows, in the frame's own coordinates. */
   window?: Box;
   /** For an editor: its text is in its children, and not its value. */

@@ -38,6 +38,8 @@ export class Extraction {
   private loading = false;
   /** `next` has been pressed, and its page has not come yet. */
   private turning = false;
+  /** The last reading of this call left rows of its page unread. */
+  private more = false;
 
   constructor(
     public doc: Doc,
@@ -47,7 +49,7 @@ export class Extraction {
 
   /** Ends early once it has drawn rows that `suffice`. */
   async run(call: CallContext, maxRows: number, suffice?: (rows: Row[]) => unknown): Promise<Ending> {
-    [this.rows, this.pages, this.loading] = [[], 1, false];
+    [this.rows, this.pages, this.loading, this.more] = [[], 1, false, false];
     if (!this.collected.last) {
       await this.pager?.find(call, this.doc);
       if (await call.ask(this.doc.call("scrollList", "start"))) await this.rest(call);
@@ -65,8 +67,11 @@ export class Extraction {
     }
   }
 
-  private async read(call: CallContext, fromY: number, most = ROWS_AT_ONCE): Promise<RowReading | undefined> {
-    const reading = await call.ask(this.doc.call("readRows", fromY, most), 20_000);
+  /** Without `fromY`, reads on from the last reading. */
+  private async read(call: CallContext, fromY?: number, most = ROWS_AT_ONCE): Promise<RowReading | undefined> {
+    const asked = fromY === undefined ? this.doc.call("readMoreRows", most) : this.doc.call("readRows", fromY, most);
+    const reading = await call.ask(asked, 20_000);
+    this.more = reading?.more ?? false;
     call.tab.checkVisitable(this.doc.frame);
     if (reading?.headings.length) this.headings = reading.headings;
     [this.stated, this.statedColumns] = [reading?.stated, reading?.statedColumns];
@@ -93,7 +98,8 @@ export class Extraction {
 
   /** The next rows of this page: those that are there already, or that scrolling brings. */
   private async further(call: CallContext): Promise<Row[]> {
-    let reading: RowReading | undefined;
+    let reading = this.more ? await this.read(call) : undefined;
+    if (reading?.rows.length) return this.take(reading.rows);
     const look = async (): Promise<Row[]> => {
       const { last } = this.collected;
       reading = await this.read(call, last && !this.byWheel ? last.y - OVERLAP : FROM_START);

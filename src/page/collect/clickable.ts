@@ -39,7 +39,7 @@ function named(visit: Visit, role: string): boolean {
   const inner = inside.filter(isControl);
   const isDiagram = element instanceof SVGElement;
   const isList = inside.some(
-    ({ role, record, id }) => /^(row|frame)$/.test(role) || (record?.marked && id !== node.id),
+    ({ role, record, source }) => /^(row|frame)$/.test(role) || (record?.marked && source !== element),
   );
   const parts = isDiagram ? inner : mereParts(inner, WORDS.test(shownWords(node)));
   const labels = isDiagram ? element.querySelectorAll("text").length : 0;

@@ -5,12 +5,13 @@ import { census } from "../dom/census.ts";
 import { Hosts } from "../dom/closed-roots.ts";
 import { boxOfElement, overlaps } from "../dom/geometry.ts";
 import { idOf } from "../dom/ids.ts";
+import { holds, parentOf } from "../dom/tree.ts";
 import { generatedText, itemNumber } from "../facts/generated.ts";
 import { Grids } from "../facts/grid.ts";
-import { flowsDown, isEmptyLine, isLetter, setsSideBySide, startsLine } from "../facts/layout.ts";
+import { flowsDown, HEADINGS, isEmptyLine, isLetter, levelOf, setsSideBySide, startsLine } from "../facts/layout.ts";
 import { inReadingOrder } from "../facts/order.ts";
 import { fieldFacts, recordFacts } from "../facts/record.ts";
-import { leadingOnScreen, legible, surroundingsOf } from "../facts/sight.ts";
+import { leadingOnScreen, legible, type Surroundings, surroundingsIn } from "../facts/sight.ts";
 import { rowStates } from "../facts/state.ts";
 import { editorSurfaces } from "../facts/surfaces.ts";
 import { content } from "./content.ts";
@@ -25,12 +26,28 @@ const FOOTNOTE = /^\s*(\[\s*[\w ]{1,10}\s*\]|[\d*†‡]{1,3})\s*$/;
 const TOP_OF_PAGE = 220;
 /** Plain elements that lie deeper get no nodes, so that whatever reads the tree can recurse. */
 const DEEPEST = 150;
+/** Scopes that all have the same fields are copied many times faster. */
+const UNSET = {
+  cutTo: undefined,
+  cursor: undefined,
+  marking: undefined,
+  inline: false,
+  inControl: false,
+  editing: false,
+  arrow: undefined,
+};
 
 export interface Options extends Omit<Frame, "whole" | "mode"> {
   prefilter?: Prefilter;
   /** The number of characters after which to stop. */
   limit?: number;
+  /** A heading whose section is wanted. Before it only headings are read, and nothing after the next of its rank. */
+  from?: Element;
 }
+
+const mayHead = (node: Node, heading?: Element): boolean =>
+  node instanceof Element &&
+  (node.matches(HEADINGS) || node.querySelector(HEADINGS) !== null || holds(node, heading ?? null));
 
 /** One pass over what is drawn, in reading order, which makes a tree of nodes. */
 export class Collector implements Walk {
@@ -39,12 +56,14 @@ export class Collector implements Walk {
   readonly hosts = new Hosts();
   /** Whether the cover or a panel hid anything. */
   hidSomething = false;
-  private readonly root: PageNode;
+  private root!: PageNode;
+  private readonly surroundings = new Map<Element, Surroundings>();
   private readonly frame: Frame;
   private readonly leading: Set<Element>;
   private readonly surfaces = editorSurfaces();
   private readonly stack: Steps[] = [];
   private characters = 0;
+  private section?: "ahead" | "within" | "behind";
 
   constructor(
     readonly mode: Mode,
@@ -53,15 +72,18 @@ export class Collector implements Walk {
   ) {
     this.whole = mode !== "view" && mode !== "index";
     this.frame = { ...options, mode, whole: this.whole };
-    this.root = {
-      id: idOf(roots[0] ?? document.documentElement),
-      role: "generic",
-      name: "",
-      children: [],
-      box: options.screen,
-    };
     this.leading = this.whole ? new Set() : leadingOnScreen(options.window);
+    this.section = options.from && "ahead";
+    this.begin(roots);
+  }
+
+  /** Starts a new tree, which shares what is known of the tables and the boxes around it. */
+  begin(roots: Element[]): this {
+    const id = this.mode === "rows" ? 0 : idOf(roots[0] ?? document.documentElement);
+    this.root = { id, role: "generic", name: "", children: [], box: this.options.screen };
+    this.characters = 0;
     this.stack.push(this.roots(roots));
+    return this;
   }
 
   /** Whether a dialog or an open list was read to its end, though it scrolls. */
@@ -90,17 +112,25 @@ export class Collector implements Walk {
   }
 
   private *roots(roots: Element[]): Steps {
-    const { window, cover, prefilter } = this.options;
-    const known = new Map<Element | null, ReturnType<typeof surroundingsOf>>();
+    const { window, cover, prefilter, unfaded } = this.options;
+    const isData = this.mode === "rows";
     for (const root of roots) {
-      const around = (this.mode === "rows" && known.get(root.parentElement)) || surroundingsOf(root, window);
-      known.set(root.parentElement, around);
+      const around = surroundingsIn(parentOf(root), window, this.surroundings);
+      const box = boxOfElement(root);
       // A list may keep rows where only its own script can scroll to.
-      const clip =
-        this.mode === "rows" ? { ...window, top: -1e9, left: root.getBoundingClientRect().left - 3000 } : around.clip;
-      const scope = { depth: 0, clip, floatClip: clip, background: around.background, textHidden: around.faded };
-      const place = { covered: cover !== undefined };
-      yield this.element(root, { ...scope, place, entire: this.whole, filtering: Boolean(prefilter) }, this.root);
+      const clip = isData ? { ...window, top: -1e9, left: box.left - 3000 } : around.clip;
+      const scope: Scope = {
+        ...UNSET,
+        depth: 0,
+        clip,
+        floatClip: isData ? clip : around.floatClip,
+        background: around.background,
+        textHidden: around.textHidden && !unfaded,
+        place: { covered: cover !== undefined },
+        entire: this.whole,
+        filtering: Boolean(prefilter),
+      };
+      yield this.element(root, scope, this.root, box);
     }
   }
 
@@ -117,7 +147,19 @@ export class Collector implements Walk {
     if (!this.whole && !overlaps(box, this.options.screen)) place = { ...place, margin: true };
     if (!this.whole && !place.region && !place.pane && box.bottom + scrollY < TOP_OF_PAGE)
       place = { ...place, region: "top" };
-    const node: PageNode = { id: idOf(element), role: "generic", name: "", children: [], box, place, parent, ...facts };
+    // A number for each part of 100,000 rows would keep the garbage collector busier than the walk.
+    const id = this.mode === "rows" ? 0 : idOf(element);
+    const node: PageNode = {
+      id,
+      source: element,
+      role: "generic",
+      name: "",
+      children: [],
+      box,
+      place,
+      parent,
+      ...facts,
+    };
     parent.children.push(node);
     this.characters += node.name.trim().length;
     return node;
@@ -136,6 +178,8 @@ export class Collector implements Walk {
   }
 
   *element(element: Element, outer: Scope, parent: PageNode, box = boxOfElement(element)): Steps {
+    const { from } = this.options;
+    if (element === from) this.section = "within";
     const style = getComputedStyle(element);
     const { display } = style;
     const tag = element.localName;
@@ -145,7 +189,7 @@ export class Collector implements Walk {
     const scope = enter(this.frame, element, style, box, outer);
     if (!scope) return;
 
-    const letter = display !== "inline" && isLetter(element, style, box);
+    const letter = display !== "inline" && /^(span|div|i|b)$/.test(tag) && isLetter(element, style, box);
     const breaks = !letter && startsLine(element, display);
     const apart = (margin: "marginLeft" | "marginRight") =>
       !letter && (display === "inline" ? Number.parseFloat(style[margin]) > 2 : display !== "contents");
@@ -158,6 +202,8 @@ export class Collector implements Walk {
     });
     if (this.mode === "rows" && outer.depth && !outer.inline) node.field = fieldFacts(element);
     yield* content(this, { element, style, display, box, scope, node }, this.surfaces.get(element), outer.cursor);
+    if (this.section === "within" && element !== from && node.role === "heading" && levelOf(element) <= levelOf(from))
+      this.section = "behind";
 
     if (scope.editing && breaks && !node.children.length && isEmptyLine(element, box))
       this.lineBreak(node, element, box, scope);
@@ -196,7 +242,8 @@ export class Collector implements Walk {
     let readable: boolean | undefined;
     let ended: boolean | undefined;
     for (const child of inReadingOrder(element, style, display)) {
-      if (this.characters > limit) break;
+      if (this.characters > limit || this.section === "behind") break;
+      if (this.section === "ahead" && !mayHead(child, this.options.from)) continue;
       if (child instanceof Text) {
         if (!says || ended) continue;
         const last = node.children.at(-1);

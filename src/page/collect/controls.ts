@@ -6,7 +6,6 @@ import { LONGEST_VALUE, printLine } from "../../view/print.ts";
 import { fold, lacks, WORDS } from "../../view/words.ts";
 import { ticks } from "../dom/clocks.ts";
 import { overlaps } from "../dom/geometry.ts";
-import { idOf } from "../dom/ids.ts";
 import { holdsAny } from "../dom/tree.ts";
 import { drawnBoxOf, drawnWords, optionLabels, standInFor } from "../facts/drawn-field.ts";
 import { LABELLED } from "../facts/label.ts";
@@ -49,7 +48,7 @@ export function controlFacts(element: Element, role = controlRole(element) ?? el
     ...facts,
     value,
     aliases,
-    absorbs: absorbed.flatMap(({ parentElement }) => (parentElement ? idOf(parentElement) : [])),
+    absorbs: absorbed.flatMap(({ parentElement }) => parentElement ?? []),
   };
 }
 

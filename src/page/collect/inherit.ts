@@ -26,6 +26,8 @@ export interface Frame {
   /** What lies over the page. */
   cover?: Element;
   panels?: Panel[];
+  /** What is see-through is read too, since it may be fading in. */
+  unfaded?: boolean;
   /** A dialog or an open list has been read to its end, though it scrolls. */
   readPopup?: boolean;
 }
@@ -55,7 +57,7 @@ export function enter(
   if (isMenuLayer(element, position, box)) place({ layer: idOf(element) });
   scope.marking = markingOf(element, style) ?? outer.marking;
   if (scope.editing && isGutter(element)) return undefined;
-  if (Number(style.opacity) < 0.05) {
+  if (!frame.unfaded && Number(style.opacity) < 0.05) {
     if (isClosedMenu(element, style)) return undefined;
     scope.textHidden = true;
   }
@@ -98,7 +100,8 @@ export function scopeWithin(frame: Frame, visit: Visit, changes?: Partial<Scope>
     if (x || y) scope.cutTo = (y ? style.overflowY : style.overflowX) === "hidden" ? box : undefined;
     frame.readPopup ||= y && through && scope.entire;
   }
-  if (style.position !== "static" || style.transform !== "none") scope.floatClip = scope.clip;
+  if (scope.floatClip !== scope.clip && (style.position !== "static" || style.transform !== "none"))
+    scope.floatClip = scope.clip;
   if (scope.inControl && isGroup(element)) Object.assign(scope, { inControl: false, arrow: undefined });
   return scope;
 }

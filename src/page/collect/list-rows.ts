@@ -1,6 +1,6 @@
 import type { Row, RowReading } from "../../protocol/rows.ts";
+import type { Box } from "../../protocol/view.ts";
 import { cellsOf, headingsOf } from "../../view/cells.ts";
-import type { PageNode } from "../../view/node.ts";
 import { onlyWordsFor } from "../../vocabulary.ts";
 import { census } from "../dom/census.ts";
 import { boxOfElement, screenBox } from "../dom/geometry.ts";
@@ -19,11 +19,6 @@ const scrollerOf = ({ rows, holder }: List): Element =>
   document.documentElement;
 
 const LOADING = onlyWordsFor("loading");
-
-/** The nodes of some rows. The parts of a row with pinned columns are one. */
-function collectRows(rows: Element[]): PageNode[] {
-  return new Collector("rows", rows, { screen: screenBox(), window: reachable() }).tree().children;
-}
 
 /** A table's heading rows, and the others. */
 function tableOf(rows: Element[]): { head: Element[]; body: Element[] } {
@@ -51,53 +46,90 @@ function saysLoading({ holder, rows }: List): boolean {
   );
 }
 
+/** A list's rows in the order in which they are drawn, and how far they have been read. */
+interface Cursor {
+  list: List;
+  head: Element[];
+  rows: Element[];
+  at: number;
+  collector: Collector;
+}
+
+let cursor: Cursor | undefined;
+
+/** Where an element is from the start of its list, however that is scrolled. */
+function measure(list: List): (box: Box) => number {
+  const scroller = scrollerOf(list);
+  const origin = scroller.scrollTop - (isPageBox(scroller) ? 0 : scroller.getBoundingClientRect().top);
+  return ({ top }) => Math.round(top + origin);
+}
+
+function cursorAt(list: List, fromY: number): Cursor {
+  const { head, body } = list.isTable ? tableOf(list.rows) : { head: [], body: list.rows };
+  const yOf = measure(list);
+  const placed = body.map((element) => ({ element, y: yOf(boxOfElement(element)) }));
+  // A virtual list places its rows itself, and reuses them in any order. A pane that fills from the bottom reverses them.
+  if (
+    body.some((row) => census.floating.has(row)) ||
+    (placed[0]?.y ?? 0) > (placed.at(-1)?.y ?? 0) ||
+    body[0]?.ariaRowIndex
+  )
+    placed.sort((a, b) => a.y - b.y);
+  const at = placed.findIndex(({ y }) => y >= fromY);
+  const collector = new Collector("rows", [], { screen: screenBox(), window: reachable() });
+  return { list, head, rows: placed.map(({ element }) => element), at: at < 0 ? placed.length : at, collector };
+}
+
+function readAt(from: Cursor, most: number, asTargets?: boolean): RowReading {
+  const { list, head, collector } = from;
+  const yOf = measure(list);
+  const taken: Element[] = [];
+  for (let last: number | undefined; from.at < from.rows.length; from.at++) {
+    const row = from.rows[from.at] as Element;
+    const { top, height } = boxOfElement(row);
+    // The parts of one row are never read apart.
+    if (taken.length >= most && top !== last) break;
+    if (height > 1 && taken.push(row)) last = top;
+  }
+  const tree = collector.begin(taken).tree();
+  if (asTargets) {
+    nextReading();
+    reconcile(taken, tree);
+  }
+  const rows = tree.children.map((node): Row => {
+    const element = node.source as Element;
+    const index = Number(element.ariaRowIndex ?? element.ariaPosInSet) || undefined;
+    return { id: idOf(element), y: yOf(node.box), index, cells: cellsOf(node) };
+  });
+  const headRows = collector.begin(head).tree().children;
+  const count = Number(list.holder.ariaRowCount ?? list.rows[0]?.ariaSetSize) - headRows.length;
+  const more = from.at < from.rows.length;
+  cursor = more && !asTargets ? from : undefined;
+  return {
+    headings: headingsOf(headRows),
+    rows: rows.filter(({ cells }) => cells.some(({ text, links }) => text || links.length)),
+    more,
+    loading: saysLoading(list),
+    statedColumns: Number(list.holder.ariaColCount) || undefined,
+    stated: count > 0 ? count : undefined,
+  };
+}
+
 /**
  * Reads up to `most` rows of the list that was found, from `fromY` on, in the order in which they are drawn. With
  * `asTargets`, each row's number stays with that row when the list is redrawn.
  */
 export function readRows(fromY: number, most: number, asTargets = false): RowReading | undefined {
-  const list = currentList();
-  if (!list) return undefined;
   learnSecrets();
-  const { head, body } = list.isTable ? tableOf(list.rows) : { head: [], body: list.rows };
-  const scroller = scrollerOf(list);
-  const origin = scroller.scrollTop - (isPageBox(scroller) ? 0 : scroller.getBoundingClientRect().top);
-  const placed = body.map((element) => {
-    const { top, height } = boxOfElement(element);
-    return { element, y: Math.round(top + origin), height, moved: census.floating.has(element) };
-  });
-  // A virtual list places its rows itself, and reuses them in any order. A pane that fills from the bottom reverses them.
-  if (placed.some(({ moved }) => moved) || (placed[0]?.y ?? 0) > (placed.at(-1)?.y ?? 0) || body[0]?.ariaRowIndex)
-    placed.sort((a, b) => a.y - b.y);
-  const start = placed.findIndex(({ y }) => y >= fromY);
-  const wanted = start < 0 ? [] : placed.slice(start).filter(({ height }) => height > 1);
-  // The parts of one row are never read apart.
-  const taken = wanted.filter(({ y }, at) => at < most || y === wanted[most - 1]?.y);
-  const elements = taken.map(({ element }) => element);
-  if (asTargets) {
-    nextReading();
-    reconcile(elements);
-  }
-  const places = new Map(taken.map((place) => [idOf(place.element), place]));
-  const rows = collectRows(elements).map((node): Row => {
-    const { element, y = 0 } = places.get(node.id) ?? {};
-    return {
-      id: node.id,
-      y,
-      index: Number(element?.ariaRowIndex ?? element?.ariaPosInSet) || undefined,
-      cells: cellsOf(node),
-    };
-  });
-  const headRows = collectRows(head);
-  const count = Number(list.holder.ariaRowCount ?? list.rows[0]?.ariaSetSize) - headRows.length;
-  return {
-    headings: headingsOf(headRows),
-    rows: rows.filter(({ cells }) => cells.some(({ text, links }) => text || links.length)),
-    more: wanted.length > taken.length,
-    loading: saysLoading(list),
-    statedColumns: Number(list.holder.ariaColCount) || undefined,
-    stated: count > 0 ? count : undefined,
-  };
+  const list = currentList();
+  return list && readAt(cursorAt(list, fromY), most, asTargets);
+}
+
+/** Reads the rows that the last reading left, without going over the whole list again. Undefined if they have been redrawn. */
+export function readMoreRows(most: number): RowReading | undefined {
+  learnSecrets();
+  const next = cursor?.rows.slice(cursor.at - 1, cursor.at + most) ?? [];
+  return cursor && next.every(({ isConnected }) => isConnected) ? readAt(cursor, most) : undefined;
 }
 
 /** Scrolls the list to its start, or so far that its last row is at the top. Says whether it moved. */

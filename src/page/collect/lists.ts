@@ -1,18 +1,28 @@
 import type { ListFound } from "../../protocol/rows.ts";
+import { cellsOf } from "../../view/cells.ts";
+import { nodesIn, type PageNode } from "../../view/node.ts";
+import { screenBox } from "../dom/geometry.ts";
 import { elementOf } from "../dom/ids.ts";
 import { closest, elementsOf, holds, parentOf } from "../dom/tree.ts";
 import { rowsOf, TABLES } from "../facts/grid.ts";
-import { levelOf, sectionOf } from "../facts/layout.ts";
-import { alike, isCell, isRow, kindOf } from "../facts/record.ts";
-import { isRendered } from "../facts/sight.ts";
+import { levelOf, regionOf } from "../facts/layout.ts";
+import { alike, isCell, kindOf } from "../facts/record.ts";
+import { learnSecrets } from "../facts/secrets.ts";
+import { isRendered, reachable } from "../facts/sight.ts";
+import { Collector } from "./collector.ts";
+import { cutToSection, partAt } from "./part.ts";
 
-const FURNITURE = "nav,aside,footer,[role=navigation],[role=menu],[role=menubar],[role=tablist],[role=contentinfo]";
+/** A row counts for at most this many characters. */
+const FULL_ROW = 150;
+const SAMPLE = 7;
+const SECTION_READ = 10_000;
 
 /** A table, or a run of like rows or cards in one parent. */
 export interface List {
   holder: Element;
   isTable: boolean;
   rows: Element[];
+  score?: number;
 }
 
 function runsIn(holder: Element, children: Element[], least: number): List[] {
@@ -26,7 +36,7 @@ function runsIn(holder: Element, children: Element[], least: number): List[] {
   return runs.filter(({ length }) => length >= least).map((rows) => ({ holder, isTable: false, rows }));
 }
 
-/** Every list under an element that has `least` rows. Of a long run, only the first rows are looked into. */
+/** Every run under an element that has `least` like children, and so may be a list. Of a long run, only the first rows are looked into. */
 function listsIn(root: Element, least: number): List[] {
   const lists: List[] = [];
   for (const pending = [root]; pending.length; ) {
@@ -42,35 +52,60 @@ function listsIn(root: Element, least: number): List[] {
   return lists;
 }
 
-/** Many rows with some text in each make the list that a page is about. */
-function scoreOf({ holder, isTable, rows }: List): number {
-  const sample = rows.slice(0, 20);
-  const lengths = sample.map((row) =>
-    Math.min(150, ((row as HTMLElement).innerText ?? "").trim().length || (row.shadowRoot ? 50 : 0)),
-  );
-  const typical = lengths.toSorted((a, b) => a - b)[lengths.length >> 1] ?? 0;
-  const layout = isTable && sample.some((row) => row.querySelector(TABLES));
-  const weight = layout ? 0.1 : isTable ? 3 : sample.some(isRow) && !sample[0]?.matches("p") ? 1 : 0.2;
-  return typical * (rows.length - 0.9) * weight * (holder.closest(FURNITURE) ? 0.1 : 1);
+const weightOf = ({ holder, isTable, rows }: List): number =>
+  (rows.length - 0.9) *
+  (isTable ? 3 : 1) *
+  (closest(holder, (one) => regionOf(one) || /^(menu|menubar|tablist)$/.test(one.role ?? "")) ? 0.1 : 1);
+
+/** Many records with some words in each make the list that a page is about. A few of its rows are read to tell. */
+function scoreOf(list: List): number {
+  if (list.score !== undefined) return list.score;
+  const collector = new Collector("rows", [], { screen: screenBox(), window: reachable(), limit: FULL_ROW });
+  const step = Math.ceil(Math.min(list.rows.length, 20) / SAMPLE);
+  const sample = list.rows.slice(0, 20).filter((_, at) => at % step === 0);
+  const nodes = sample.flatMap((row) => collector.begin([row]).tree().children);
+  const lengthOf = (row: PageNode) =>
+    cellsOf(row)
+      .map(({ text }) => text)
+      .join(" ")
+      .trim().length;
+  const typical = Math.min(FULL_ROW, nodes.map(lengthOf).sort((a, b) => a - b)[nodes.length >> 1] ?? 0);
+  const isLayout = list.isTable && sample.some((row) => row.querySelector(TABLES));
+  const areRecords = list.isTable || nodes.some(({ record, tag }) => record && tag !== "p");
+  list.score = typical * weightOf(list) * (isLayout ? 0.03 : areRecords ? 1 : 0.2);
+  return list.score;
 }
 
+/** Lists that are too short to win, whatever their rows say, are not read. */
 function best(lists: List[]): List | undefined {
-  const scores = lists.map(scoreOf);
-  const top = scores.reduce((a, b) => Math.max(a, b), 0);
-  return top ? lists[scores.indexOf(top)] : undefined;
+  let found: List | undefined;
+  for (const [list, weight] of lists.map((one) => [one, weightOf(one)] as const).sort((a, b) => b[1] - a[1]))
+    if (weight * FULL_ROW > (found?.score ?? 0) && scoreOf(list) > (found?.score ?? 0)) found = list;
+  return found;
+}
+
+function sectionAt(heading: Element): Set<object | undefined> {
+  const { roots, from } = partAt(heading);
+  const collector = new Collector("text", roots, {
+    screen: screenBox(),
+    window: reachable(),
+    limit: SECTION_READ,
+    from,
+  });
+  return new Set(nodesIn(cutToSection(collector.tree(), from)).map(({ source }) => source));
 }
 
 /** The list that an element is, holds, heads or stands in. */
 function listAt(target: Element): List | undefined {
   const all = listsIn(document.documentElement, 2);
   if (levelOf(target)) {
-    const section = sectionOf(target);
-    const own = best(all.filter(({ holder }) => section.some((part) => holds(part, holder))));
+    const section = sectionAt(target);
+    const own = best(all.filter(({ holder }) => section.has(holder)));
     if (own?.isTable) return own;
     const after = all.filter(
       ({ rows: [first] }) => first && target.compareDocumentPosition(first) === Node.DOCUMENT_POSITION_FOLLOWING,
     );
-    const [first] = after.filter((list) => list.isTable || scoreOf(list) > 20);
+    const first = after.find((list) => list.isTable || scoreOf(list) > 20);
     const inRun = all.some(
       ({ rows }) => rows.length > 2 && rows.some((row) => holds(row, target) && !holds(row, first?.holder ?? null)),
     );
@@ -93,6 +128,7 @@ let current: (List & { signature: string }) | undefined;
 
 /** Finds the list to read: the one at an element, the one like that of an earlier page, or the page's main one. */
 export function findList(id?: number, signature?: string): ListFound | undefined {
+  learnSecrets();
   const like = () => best(listsIn(document.documentElement, 1).filter((one) => signatureOf(one) === signature));
   const list = signature ? like() : id ? listAt(elementOf(id)) : best(listsIn(document.documentElement, 2));
   current = list && { ...list, signature: signatureOf(list) };

@@ -13,14 +13,18 @@ import { clean } from "../facts/secrets.ts";
 import { reconcile } from "../refs/refs.ts";
 
 /** Settles which number each of these elements has, and returns a way to put that into lines that were made before. */
-function settleRefs(ids: Iterable<number>): (id: number) => number {
-  const changes = reconcile([...new Set(ids)].flatMap((id) => findElement(id) ?? []));
+function settleRefs(ids: Iterable<number>, tree?: PageNode): (id: number) => number {
+  const changes = reconcile(
+    [...new Set(ids)].flatMap((id) => findElement(id) ?? []),
+    tree,
+  );
   return (id) => changes.get(id) ?? id;
 }
 
 export function settleLines(tree: PageNode, lines: TextLine[]): void {
   const settled = settleRefs(
     [...lines.flatMap(nodesOf).filter(hasRef), ...lines.filter(isCut).map(({ node }) => node)].map(({ id }) => id),
+    tree,
   );
   for (const node of nodesIn(tree)) node.id = settled(node.id);
 }

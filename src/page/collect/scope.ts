@@ -1,19 +1,16 @@
 import type { Box, ReadRequest } from "../../protocol/view.ts";
 import type { PageNode, Placement } from "../../view/node.ts";
 import type { Grids } from "../facts/grid.ts";
+import type { Surroundings } from "../facts/sight.ts";
 
 /** `rows` reads records as data. The others are those of a request. */
 export type Mode = ReadRequest["mode"] | "rows";
 
 /** What an element inherits from those around it. */
-export interface Scope {
+export interface Scope extends Surroundings {
   depth: number;
-  clip: Box;
-  /** The clip of the nearest positioned ancestor, which is the one that an absolute element obeys. */
-  floatClip: Box;
   /** The box of the nearest ancestor that cuts its content off without a scroll bar. */
   cutTo?: Box;
-  background: string;
   cursor?: string;
   place: Placement;
   marking?: PageNode["marking"];
@@ -26,7 +23,7 @@ export interface Scope {
   /** The arrow of the tree's item that this is in. */
   arrow?: Element;
   /** Text here is see-through, or is a label that its control's name says already. */
-  textHidden?: boolean;
+  textHidden: boolean;
   /** A search has still to decide which parts of this are worth reading. */
   filtering?: boolean;
 }

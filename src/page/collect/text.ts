@@ -20,9 +20,13 @@ export function addWords(walk: Walk, { element, box, node }: Visit, scope: Scope
     walk.add(node, element, box, scope, { role: "text", name: collapsed(words) });
 }
 
-export function addText(walk: Walk, { element, style, node }: Visit, scope: Scope, source: Text): void {
+export function addText(walk: Walk, { element, style, node, box: around }: Visit, scope: Scope, source: Text): void {
   const collapse = style.whiteSpaceCollapse;
-  const { text, box, start } = shownPart(source, scope.clip, collapse !== "collapse" && !walk.whole);
+  // Data has no use for the place of its words, unless something may cut them off.
+  const isUncut = walk.mode === "rows" && scope.clip.top === -1e9 && around.height > 1 && around.width > 1;
+  const { text, box, start } = isUncut
+    ? { text: source.data, box: around, start: 0 }
+    : shownPart(source, scope.clip, collapse !== "collapse" && !walk.whole);
   if (text.trim() && !walk.shows(box, scope)) return;
   const marking = scope.editing ? undefined : scope.marking;
   const facts = { role: "text", marking, ticks: !walk.whole && /\d/.test(text) && ticks(element) };

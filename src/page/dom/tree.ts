@@ -6,7 +6,8 @@ const getter = <T>(prototype: object, name: string) => {
   return (node: Node): T => get?.call(node);
 };
 const parentNode = getter<ParentNode | null>(Node.prototype, "parentNode");
-const childNodes = getter<NodeListOf<ChildNode>>(Node.prototype, "childNodes");
+const firstChild = getter<ChildNode | null>(Node.prototype, "firstChild");
+const nextSibling = getter<ChildNode | null>(Node.prototype, "nextSibling");
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 
@@ -19,20 +20,23 @@ export function noteRoot(root: ShadowRoot): void {
 }
 
 /** `assignedSlot` keeps the slots of a closed root to itself. */
-function slotOf(node: Node): HTMLSlotElement | undefined {
-  const slots = closedRoots.get(parentNode(node) as Element)?.querySelectorAll("slot");
+function slotOf(node: Node, host: ParentNode | null): HTMLSlotElement | undefined {
+  const slots = closedRoots.get(host as Element)?.querySelectorAll("slot");
   return slots && [...slots].find((slot) => slot.assignedNodes().includes(node));
 }
 
 /** Parents and children as they are drawn: through shadow roots and slots. */
 export function parentOf(node: Node): Element | null {
-  const parent = (node as Element).assignedSlot ?? slotOf(node) ?? parentNode(node);
+  const own = parentNode(node);
+  const parent = (node as Element).assignedSlot ?? slotOf(node, own) ?? own;
   return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
 }
 
-export function childrenOf(element: Element): Iterable<Node> {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : childNodes(rootOf(element) ?? element);
+export function* childrenOf(element: Element): Generator<Node> {
+  const assigned =
+    element.localName === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
+  if (assigned?.length) yield* assigned;
+  else for (let child = firstChild(rootOf(element) ?? element); child; child = nextSibling(child)) yield child;
 }
 
 export const elementsOf = (parent: Element): Element[] =>
@@ -40,13 +44,13 @@ export const elementsOf = (parent: Element): Element[] =>
 
 /** The elements and texts below an element as they are drawn, in order. Nothing below an element that `enters` refuses is given. */
 export function* descendants(root: Element, enters: (element: Element) => boolean = () => true): Generator<Node> {
-  const stack = [childrenOf(root)[Symbol.iterator]()];
+  const stack = [childrenOf(root)];
   while (stack.length) {
     const next = stack.at(-1)?.next();
     if (!next || next.done) stack.pop();
     else {
       yield next.value;
-      if (next.value instanceof Element && enters(next.value)) stack.push(childrenOf(next.value)[Symbol.iterator]());
+      if (next.value instanceof Element && enters(next.value)) stack.push(childrenOf(next.value));
     }
   }
 }
@@ -54,6 +58,12 @@ export function* descendants(root: Element, enters: (element: Element) => boolea
 export function closest(start: Element | null, test: (element: Element) => unknown): Element | undefined {
   for (let element = start; element; element = parentOf(element)) if (test(element)) return element;
   return undefined;
+}
+
+export function ancestor(element: Element, up: number): Element | null {
+  let one: Element | null = element;
+  for (let step = 0; one && step < up; step++) one = parentOf(one);
+  return one;
 }
 
 export function holds(outer: Element, inner: Element | null): boolean {

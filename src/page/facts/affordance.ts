@@ -12,7 +12,7 @@ const DRAGGED = "[draggable=true],[aria-roledescription=sortable i],[aria-rolede
 const DROPPED_ON =
   "[ondrop],[ondragover],[dropzone],[aria-dropeffect],[data-rbd-droppable-id],[data-rfd-droppable-id],.ui-droppable,.ui-sortable";
 
-const isPage = (element: Element): boolean => element === document.body || element === document.documentElement;
+const isPage = (element: Element): boolean => /^(body|html)$/.test(element.localName);
 
 export const takesPresses = (element: Element): boolean =>
   listening.has(element) || element.matches("[onclick],[onmousedown],[onpointerdown],[ondblclick]");

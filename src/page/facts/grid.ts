@@ -74,7 +74,7 @@ export class Grids {
 
 /** A row, with the parts of it that its grid draws apart because their columns are pinned. */
 export function partsOfRow(row: Element): Element[] {
-  const index = Number(row.ariaRowIndex);
+  const index = isTableRow(row) ? Number(row.ariaRowIndex) : 0;
   const parts =
     index > 0 ? row.closest(TABLES)?.querySelectorAll(`[aria-rowindex="${index}"]:is(tr,[role=row])`) : undefined;
   return parts?.length ? [...parts] : [row];

@@ -6,6 +6,7 @@ import "../dom/labels.ts";
 import { legendOf, wordsBeside } from "./beside.ts";
 import { cellLabel } from "./cell-label.ts";
 import { drawnBoxOf, drawnWords, selectBehind } from "./drawn-field.ts";
+import { generatedText } from "./generated.ts";
 import { className, iconName, innerLabel } from "./icons.ts";
 import { drawnSwitch, isBlank } from "./looks.ts";
 import { isMarkedRow } from "./record.ts";
@@ -30,7 +31,17 @@ const says = (text: string | null | undefined | false): text is string =>
     .replace(/[\ue000-\uf8ff\u00ad]/g, "")
     .trim() !== "";
 
+/** Nothing but its words names such an element. */
+const isPlain = (element: Element): boolean =>
+  !element.firstElementChild &&
+  element.matches(`:is(button,a):not([role],[aria-owns],${LABELLED})`) &&
+  says(element.textContent) &&
+  !(element as HTMLButtonElement).labels?.length &&
+  generatedText(element, "").every((words) => words === undefined);
+
 function accessibleName(element: Element): string {
+  // The library is several times slower, and a long table has thousands of these.
+  if (isPlain(element)) return element.textContent;
   try {
     return computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
   } catch (error) {

@@ -80,7 +80,7 @@ export function isLetter(element: Element, style: CSSStyleDeclaration, box: Box)
     Number.parseFloat(style.marginRight) <= 2;
   const neighbour = (element.nextElementSibling ?? element.previousElementSibling)?.getBoundingClientRect();
   const gap = neighbour ? Math.max(neighbour.left - box.right, box.left - neighbour.right) : 0;
-  return tight && gap <= 2 && element.matches("span,div,i,b");
+  return tight && gap <= 2;
 }
 
 /** The labels of a chart run on, and so does anything that makes no box. A row that makes none is still a row. */
@@ -131,32 +131,9 @@ export function setsSideBySide(element: Element, display: string): boolean {
   );
 }
 
-const HEADINGS = "h1,h2,h3,h4,h5,h6,[role=heading]";
+export const HEADINGS = "h1,h2,h3,h4,h5,h6,[role=heading]";
 
 export const levelOf = (element?: Element | null): number =>
   element?.matches(HEADINGS) && (element.role ?? "heading") === "heading"
     ? Number(element.ariaLevel ?? /^h([1-6])$/.exec(element.localName)?.[1]) || 2
     : 0;
-
-const firstHeadingIn = (element: Element): Element | undefined =>
-  levelOf(element) ? element : [...element.querySelectorAll(HEADINGS)].find((one) => one.checkVisibility());
-
-/** An element; for a heading, everything up to the next heading of its rank, however it is wrapped. */
-export function sectionOf(element: Element): Element[] {
-  const [level, parts] = [levelOf(element), [element]];
-  for (let start = element; level && start.parentElement && start !== document.body; start = start.parentElement) {
-    const following: Element[] = [];
-    for (let next = start.nextElementSibling; next; next = next.nextElementSibling) following.push(next);
-    const levels = following.map((one) => levelOf(firstHeadingIn(one)));
-    const end = levels.findIndex((other) => other && other <= level);
-    const own = end < 0 ? following : following.slice(0, end);
-    // A wrapper that holds only the heading and its edit link is left. Any other is left only for subsections.
-    const isBare =
-      parts.reduce((sum, part) => sum + part.textContent.trim().length, 0) < element.textContent.length + 20;
-    if (start === element || isBare || levels.slice(0, own.length).some(Boolean)) parts.push(...own);
-    const { parentElement: parent } = start;
-    if (end >= 0 || firstHeadingIn(parent) !== element || parent.matches("section,article,aside,nav,main,dialog,li,td"))
-      break;
-  }
-  return parts;
-}

@@ -31,13 +31,14 @@ function knobOf(element: Element, box: DOMRect): DOMRect | undefined {
 export function drawnSwitch(element: Element): boolean | undefined {
   if (
     element.childElementCount > 3 ||
+    element.textContent.trim() ||
     element.matches("a,input,select,textarea,svg *") ||
     element.querySelector("svg,img")
   )
     return undefined;
   const box = element.getBoundingClientRect();
   const shaped = box.height >= 10 && box.height <= 44 && box.width >= box.height * 1.45 && box.width <= box.height * 3;
-  if (!shaped || element.textContent.trim()) return undefined;
+  if (!shaped) return undefined;
   const knob = knobOf(element, box);
   const round = Number.parseFloat(getComputedStyle(element).borderTopLeftRadius) >= box.height / 2 - 1;
   if (!hasClass(element, SWITCH) && !(knob && round)) return undefined;

@@ -1,7 +1,9 @@
 import type { Box } from "../../protocol/view.ts";
 import type { PageNode, RecordFacts } from "../../view/node.ts";
 import { boxOfElement } from "../dom/geometry.ts";
+import { parentOf } from "../dom/tree.ts";
 import { LAYOUT_CLASS } from "./icons.ts";
+import { CONTROLS, FIELDS } from "./role.ts";
 
 /** A row is one record of a list, a grid or a table, or one card among like cards, whatever its markup. */
 const MARKED_ROWS = "tr,li,[role=row],[role=listitem],[role=treeitem],[role=option],article,[role=article]";
@@ -57,6 +59,55 @@ export function recordFacts(element: Element, box: Box = boxOfElement(element)):
 }
 
 export const isRow = (element: Element): boolean => isMarkedRow(element) || recordFacts(element) !== undefined;
+
+export const DIALOGS = "dialog,[role=dialog],[role=alertdialog]";
+
+/** A row that is no control is told by its words as a whole, some of which may change. */
+const isWholeRow = (element: Element): boolean =>
+  !element.matches(CONTROLS) && (element.matches("tr,[role=row]") || (element.childElementCount > 1 && isRow(element)));
+
+/** Markup that is the same in the copies of one control. What holds other things has none. */
+export function stampOf(element: Element): string {
+  const isControl = element.matches(CONTROLS);
+  if (!isControl && (isWholeRow(element) || element.childElementCount > 8 || element.clientHeight > 160)) return "";
+  const given = (names: string[]) => names.map((name) => element.getAttribute(name)).find(Boolean);
+  const words = given(["aria-label"]) || (!element.matches(FIELDS) && element.textContent.trim().slice(0, 400));
+  const others = element.matches(FIELDS) ? ["name", "placeholder"] : ["title", "alt", "href"];
+  return (
+    words || given(element.matches("[type=button],[type=submit]") ? ["value", ...others] : others) || element.localName
+  );
+}
+
+interface RecordAround {
+  record: Element;
+  /** How many parents above the element it is. */
+  up: number;
+  doubtful: boolean;
+}
+
+/**
+ * The rows, cards and dialogs that an element is or lies in, from the innermost. Two like boxes may be only a layout,
+ * unless the other one has this control too, also where that shows only under the pointer.
+ */
+export function* recordsAround(element: Element, reach: number, stamped = stampOf): Generator<RecordAround> {
+  if (isWholeRow(element)) yield { record: element, up: 0, doubtful: false };
+  const stamp = stamped(element);
+  for (
+    let [record, up] = [parentOf(element), 1];
+    record && record.localName !== "body" && up <= 12;
+    up++, record = parentOf(record)
+  ) {
+    const isDialog = record.matches(DIALOGS);
+    if (!isDialog && (isCell(record) || record.clientHeight > innerHeight)) continue;
+    const marked = isDialog || isMarkedRow(record);
+    const copies = (marked ? [] : peersOf(record, reach)).flatMap((peer) => {
+      const same = peer.getElementsByTagName(element.localName);
+      return same[30] ? [] : [...same];
+    });
+    const sure = marked || (stamp !== "" && copies.some((copy) => stamped(copy) === stamp));
+    if (sure || copies.length) yield { record, up, doubtful: !sure };
+  }
+}
 
 function hintOf(element: Element): string | undefined {
   const said = ["itemprop", "data-label"].map((name) => element.getAttribute(name)).find(Boolean);

@@ -89,6 +89,7 @@ export const masked = (text: string): string => maskCards(maskUrls(maskKnown(tex
 
 /** Every piece of page text passes through here before it is cut or joined. Icon fonts' glyphs are dropped. */
 export function clean(text: string): string {
+  if (!text) return text;
   return defuse(masked(printable(text.replace(/[\ue000-\uf8ff\u00ad]/g, "").replace(/\s+/g, " "))));
 }
 

@@ -66,7 +66,7 @@ export function clipWithin(
   clip: Box,
   throughPanes: boolean,
 ): Box {
-  if (/^rect\([01]px,? [01]px,? [01]px/.test(style.getPropertyValue("clip")) && style.position !== "static")
+  if (style.position !== "static" && /^rect\([01]px,? [01]px,? [01]px/.test(style.getPropertyValue("clip")))
     return NOWHERE;
   if (/^(inset\((50|100)%\)|circle\(0)/.test(style.clipPath)) return NOWHERE;
   if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display) || isPageBox(element)) return clip;
@@ -82,20 +82,26 @@ export function clipWithin(
 export const isClear = (colour: string): boolean => /^rgba\(.*, 0(\.0\d*)?\)$/.test(colour);
 export const channels = (colour: string): number[] => (colour.match(/[\d.]+/g) ?? []).map(Number);
 
+let lastPair = { one: "", other: "", alike: false };
+
+/** Most words have the colours of those before them. */
 function alike(one: string, other: string): boolean {
-  const [a, b] = [channels(one), channels(other)];
-  return (
-    one.startsWith("rgb") && other.startsWith("rgb(") && b.every((value, at) => Math.abs(value - (a[at] ?? 0)) < 8)
-  );
+  if (one !== lastPair.one || other !== lastPair.other) {
+    const [a, b] = [channels(one), channels(other)];
+    const near = b.every((value, at) => Math.abs(value - (a[at] ?? 0)) < 8);
+    lastPair = { one, other, alike: near && one.startsWith("rgb") && other.startsWith("rgb(") };
+  }
+  return lastPair.alike;
 }
 
 /** The colour behind an element's content: empty where it is a picture or cannot be told. */
 export function backdrop(style: CSSStyleDeclaration, outer: string): string {
   if (style.backgroundImage !== "none") return "";
-  return isClear(style.backgroundColor) ? outer : style.backgroundColor;
+  const { backgroundColor } = style;
+  return isClear(backgroundColor) ? outer : backgroundColor;
 }
 
-export function canvasColour(): string {
+function canvasColour(): string {
   const scheme =
     document.querySelector("meta[name=color-scheme]") ??
     getComputedStyle(document.documentElement).colorScheme !== "normal";
@@ -107,9 +113,10 @@ export function legible(element: Element, style: CSSStyleDeclaration, behind: st
   if (style.visibility !== visibility || Number.parseFloat(style.fontSize) < 3) return false;
   if (Number.parseFloat(style.textIndent) < -900) return false;
   // Flutter paints its words on a canvas, and repeats them in elements that it makes transparent.
-  if (element instanceof SVGElement || (isClear(style.color) && element.closest("flt-semantics"))) return true;
-  if (isClear(style.color)) return !behind;
-  if (!alike(style.color, behind) || style.textShadow !== "none") return true;
+  const { color } = style;
+  if (element instanceof SVGElement || (isClear(color) && element.closest("flt-semantics"))) return true;
+  if (isClear(color)) return !behind;
+  if (!alike(color, behind) || style.textShadow !== "none") return true;
   // Text in its background's colour may still lie over a picture that is no ancestor of it.
   const { x, y } = centre(element.getBoundingClientRect());
   const stack = document.elementsFromPoint(x, y);
@@ -162,32 +169,52 @@ export function leadingOnScreen(window: Box): Set<Element> {
   return ancestors;
 }
 
-/** What an element's ancestors do to it, for a reading that starts there and not at the top. */
-export function surroundingsOf(element: Element, window: Box): { background: string; clip: Box; faded: boolean } {
-  const ancestors: Element[] = [];
-  for (let one = parentOf(element); one; one = parentOf(one)) ancestors.push(one);
-  let [background, clip, floatClip, faded] = [canvasColour(), window, window, false];
-  for (const one of [...ancestors.reverse(), element]) {
+/** What the elements around something do to it. */
+export interface Surroundings {
+  background: string;
+  clip: Box;
+  /** The clip of the nearest positioned ancestor, which is the one that an absolute element obeys. */
+  floatClip: Box;
+  /** It is see-through. */
+  textHidden: boolean;
+}
+
+/** The surroundings of an element's content, for a reading that starts there and not at the top. */
+export function surroundingsIn(
+  element: Element | null,
+  window: Box,
+  known = new Map<Element, Surroundings>(),
+): Surroundings {
+  const unknown: Element[] = [];
+  const nearest = closest(element, (one) => known.has(one) || !unknown.push(one));
+  let around = (nearest && known.get(nearest)) ?? {
+    background: canvasColour(),
+    clip: window,
+    floatClip: window,
+    textHidden: false,
+  };
+  for (const one of unknown.reverse()) {
     const style = getComputedStyle(one);
-    if (style.position === "fixed" || style.position === "absolute")
-      clip = style.position === "fixed" ? window : floatClip;
-    if (one === element) break;
-    background = backdrop(style, background);
-    faded ||= Number(style.opacity) < 0.05;
-    clip = clipWithin(one, style, one.getBoundingClientRect(), clip, true);
-    if (style.position !== "static" || style.transform !== "none") floatClip = clip;
+    const { position } = style;
+    const outer = position === "fixed" ? window : position === "absolute" ? around.floatClip : around.clip;
+    const clip = clipWithin(one, style, one.getBoundingClientRect(), outer, true);
+    around = {
+      background: backdrop(style, around.background),
+      clip,
+      floatClip: position !== "static" || style.transform !== "none" ? clip : around.floatClip,
+      textHidden: around.textHidden || Number(style.opacity) < 0.05,
+    };
+    known.set(one, around);
   }
-  return { background, clip, faded };
+  return around;
 }
 
 /** Whether a person could read this text, for one that is met outside a walk. */
 export function isReadable(node: Text): boolean {
   const parent = parentOf(node);
   if (!parent || !isVisible(parent)) return false;
-  const style = getComputedStyle(parent);
-  const { background, clip } = surroundingsOf(parent, reachable());
-  const shown = clipWithin(parent, style, parent.getBoundingClientRect(), clip, true);
-  return overlaps(boxOf(node, 0, node.length), shown) && legible(parent, style, backdrop(style, background));
+  const { background, clip } = surroundingsIn(parent, reachable());
+  return overlaps(boxOf(node, 0, node.length), clip) && legible(parent, getComputedStyle(parent), background);
 }
 
 /** Whether an element is drawn: neither it nor anything around it is hidden or faded out. It may be off screen. */

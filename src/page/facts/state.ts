@@ -1,4 +1,5 @@
 import { shorten } from "../../text.ts";
+import { census } from "../dom/census.ts";
 import { closest } from "../dom/tree.ts";
 import { drawnChoice, drawnSwitch, isBusy, looksDisabled, looksSelected } from "./looks.ts";
 import { FIELDS, isEditor } from "./role.ts";
@@ -7,7 +8,8 @@ import { clean, isPassword } from "./secrets.ts";
 const OPENS_LIST = "[role=combobox],[aria-haspopup]:not([aria-haspopup=false],[role=treeitem])";
 
 export function isDisabled(element: Element): boolean {
-  return element.matches(":disabled") || closest(element, (one) => one.ariaDisabled === "true") !== undefined;
+  if (element.matches(":disabled") || element.closest("[aria-disabled=true]")) return true;
+  return census.roots.size > 0 && closest(element, (one) => one.ariaDisabled === "true") !== undefined;
 }
 
 export function checkedState(element: Element): string | undefined {

@@ -6,7 +6,7 @@ import { inputApi } from "../act/input-api.ts";
 import { missed } from "../act/press-guard.ts";
 import { controlToAskAbout } from "../act/reveals.ts";
 import { watchAlerts } from "../collect/alerts.ts";
-import { readRows, scrollList } from "../collect/list-rows.ts";
+import { readMoreRows, readRows, scrollList } from "../collect/list-rows.ts";
 import { findList, isCurrentList } from "../collect/lists.ts";
 import { linksLike, pager } from "../collect/pager.ts";
 import { read } from "../collect/read.ts";
@@ -90,6 +90,7 @@ const api = {
   findList,
   isCurrentList,
   readRows,
+  readMoreRows,
   scrollList,
   pager,
   linksLike,

@@ -1,22 +1,15 @@
 import { onlyTicked } from "../../view/clock.ts";
+import { hasNewSubject, type Identity, sameRow, withoutNumbers } from "../../view/identity.ts";
+import { isToggle, type PageNode, takesValue } from "../../view/node.ts";
 import { fold, likeness } from "../../view/words.ts";
 import { census } from "../dom/census.ts";
 import { ticks } from "../dom/clocks.ts";
 import { bindId, elementOf, findElement, idOf, Refusal } from "../dom/ids.ts";
-import type { Identity } from "./identity.ts";
-import {
-  ancestor,
-  captionOf,
-  hasNewSubject,
-  Identifier,
-  isUntouched,
-  openerOf,
-  sameRow,
-  withoutNumbers,
-} from "./identity.ts";
+import { ancestor } from "../dom/tree.ts";
+import { Identifier, isUntouched, ownStamp, type Stamped } from "./identifier.ts";
 
 /** What a number stood for when it was last read. */
-interface Seen extends Identity {
+interface Seen extends Stamped {
   /** The reading in which its caption last changed, or in which it was found again at another address. */
   changedAt: number;
   /** The reading that was the latest when it was last acted on. */
@@ -30,7 +23,7 @@ interface Seen extends Identity {
 interface Newcomer {
   element: Element;
   id: number;
-  now: Identity;
+  now: Stamped;
 }
 
 const KEPT = 25_000;
@@ -44,17 +37,19 @@ let actions = 0;
 /** Counts a reading, and returns its number. */
 export const nextReading = (): number => ++serial;
 
-const isPressed = ({ kind }: Identity): boolean => /^(a|button|span|div|i) (button|link|submit)?$/.test(kind);
+const kindOf = ({ tag, role }: Identity): string => `${tag} ${role}`;
+const isPressed = ({ tag, role }: Identity): boolean =>
+  /^(button|link|generic)$/.test(role) && /^(a|button|span|div|i)$/.test(tag);
 /** A field or a heading is nothing but what it is called. */
-const goesByCaption = ({ kind }: Identity): boolean =>
-  /^(h\d|select|textarea) |^input (?!button|submit|reset)| (combobox|textbox|heading)$/.test(kind);
+const goesByCaption = (identity: Identity): boolean =>
+  takesValue(identity) || isToggle(identity) || identity.role === "heading";
 
 const rowKey = ({ row }: Identity): string =>
   row ? `${row.texts.length <= 2 ? row.texts.map(withoutNumbers) : ""} ${row.lead ?? row.texts}` : "";
 const isTelling = (identity: Identity): boolean =>
   identity.caption !== "" || !goesByCaption(identity) || identity.row?.doubtful === false;
-const exactKey = ({ kind, caption, row }: Identity): string =>
-  `${kind}\n${caption}\n${row ? (row.lead ?? row.texts) : ""}`;
+const exactKey = ({ tag, role, caption, row }: Identity): string =>
+  `${tag} ${role}\n${caption}\n${row ? (row.lead ?? row.texts) : ""}`;
 
 /** The ways in which a redrawn element is known again, from the surest. */
 const KEYS: Array<(identity: Identity) => string | undefined> = [
@@ -62,11 +57,11 @@ const KEYS: Array<(identity: Identity) => string | undefined> = [
   // The same place in the same row, for a button that a redraw has also given another caption.
   (identity) =>
     identity.row?.lead && isPressed(identity)
-      ? `${identity.kind}\n${identity.row.place}\n${rowKey(identity)}`
+      ? `${kindOf(identity)}\n${identity.row.place}\n${rowKey(identity)}`
       : undefined,
   (identity) =>
-    identity.row?.doubtful !== false && isTelling(identity) ? `${identity.kind}\n${identity.caption}` : undefined,
-  ({ kind, opens }) => opens && `${kind}\n${opens}`,
+    identity.row?.doubtful !== false && isTelling(identity) ? `${kindOf(identity)}\n${identity.caption}` : undefined,
+  (identity) => identity.opens && `${kindOf(identity)}\n${identity.opens}`,
 ];
 
 const ageOf = ({ at }: Seen): number => (performance.now() - at) / 1000;
@@ -87,7 +82,7 @@ function isRenamedOutright(was: Seen, now: Identity): boolean {
   return goesByCaption(now) && !related && (was.actedAt ?? -1) < serial - 1;
 }
 
-function remember(id: number, now: Identity, element: Element): void {
+function remember(id: number, now: Stamped, element: Element): void {
   const was = seen.get(id);
   const moved = was && was.address !== location.href && !findElement(id) && !now.opens;
   const renamed = was && was.caption !== now.caption && !hasOnlyMoved(was, now, element);
@@ -97,25 +92,17 @@ function remember(id: number, now: Identity, element: Element): void {
   if (seen.size > KEPT) for (const oldest of [...seen.keys()].slice(0, KEPT / 10)) seen.delete(oldest);
 }
 
-function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Those whose new captions show that a list has passed its elements on: one went to a neighbour, or many changed at once. */
 function passedOn(renamed: Newcomer[], others: Newcomer[]): Newcomer[] {
   const all = [...renamed, ...others];
   const before = new Set(all.flatMap(({ id }) => (seen.has(id) ? exactKey(seen.get(id) as Seen) : [])));
   const after = new Set(all.map(({ now }) => exactKey(now)));
-  const kinds = groupBy(renamed, ({ id, now, element }) =>
+  const kinds = Map.groupBy(renamed, ({ id, now, element }) =>
     now.row || hasOnlyMoved(seen.get(id) as Seen, now, element)
       ? undefined
-      : `${now.kind} ${element.getAttribute("class")}`,
+      : `${kindOf(now)} ${element.getAttribute("class")}`,
   );
+  kinds.delete(undefined);
   const many = new Set([...kinds.values()].filter(({ length }) => length >= 3).flat());
   return renamed.filter(
     (one) => many.has(one) || before.has(exactKey(one.now)) || after.has(exactKey(seen.get(one.id) as Seen)),
@@ -127,8 +114,9 @@ function adopt(newcomers: Newcomer[], changes: Map<number, number>): Set<Newcome
   const waiting = new Set(newcomers);
   const orphans = new Set(waiting.size ? [...seen].filter(([id]) => !findElement(id)) : []);
   for (const keyOf of orphans.size ? KEYS : []) {
-    const lost = groupBy(orphans, ([, was]) => keyOf(was));
-    for (const [key, [one, twin]] of groupBy(waiting, ({ now }) => keyOf(now))) {
+    const lost = Map.groupBy(orphans, ([, was]) => keyOf(was));
+    lost.delete(undefined);
+    for (const [key, [one, twin]] of Map.groupBy(waiting, ({ now }) => keyOf(now))) {
       const [orphan, another] = (lost.get(key) ?? []).filter(([, was]) => one && sameThing(was, one.now));
       if (!one || twin || !orphan || another) continue;
       remember(orphan[0], one.now, one.element);
@@ -145,8 +133,8 @@ function adopt(newcomers: Newcomer[], changes: Map<number, number>): Set<Newcome
  * Keeps each number with the thing that it was given to. A redrawn element gets its number back, and an element that
  * a list now uses for another row loses it. Returns the new number for each that has changed.
  */
-export function reconcile(elements: Iterable<Element>): Map<number, number> {
-  const identifier = new Identifier();
+export function reconcile(elements: Iterable<Element>, tree?: PageNode): Map<number, number> {
+  const identifier = new Identifier(tree);
   const [fresh, renamed, reused]: [Newcomer[], Newcomer[], Newcomer[]] = [[], [], []];
   for (const element of elements) {
     const id = idOf(element);
@@ -175,15 +163,13 @@ export function reconcile(elements: Iterable<Element>): Map<number, number> {
 
 /** Looks for what a redraw has put in the place of an element that is gone, or that now shows another row. */
 function findAgain(was: Seen, former?: Element): void {
-  const [tag = "*"] = was.kind.split(" ");
+  const { tag, row, stamps } = was;
   const all = [document, ...census.roots].flatMap((root) => [...root.querySelectorAll(CSS.escape(tag))]);
-  const words = was.row?.own.find((text) => was.row?.raw.includes(text));
+  const words = row?.own.find((text) => stamps.row?.includes(text));
   const inRow = (element: Element) =>
-    !words || all.length < 200 || ancestor(element, was.row?.up ?? 0)?.textContent.includes(words);
-  const isLike = (element: Element) => {
-    const caption = captionOf(element);
-    return caption === was.caption || (was.opens !== undefined && openerOf(element, caption) === was.opens);
-  };
+    !words || all.length < 200 || ancestor(element, row?.up ?? 0)?.textContent.includes(words);
+  const shapeOf = (stamp: string) => stamp.replace(was.opens ? /[\s\d.,+()]/g : /\s/g, "");
+  const isLike = (element: Element) => shapeOf(ownStamp(element)) === shapeOf(stamps.own);
   nextReading();
   reconcile(
     all.filter((element) => element === former || (inRow(element) && isLike(element) && element.checkVisibility())),
@@ -192,7 +178,7 @@ function findAgain(was: Seen, former?: Element): void {
 
 /** A caption may change untold where the agent's own last action changed it, and where only a count or a clock has. */
 function mayBeRenamed(element: Element, was: Seen, now: Identity, toldAt: number): boolean {
-  const others = [...seen.values()].filter((other) => other !== was && other.kind === was.kind);
+  const others = [...seen.values()].filter((other) => other !== was && kindOf(other) === kindOf(was));
   if (!was.row && others.some((other) => other.caption === now.caption && !other.row)) return false;
   if ((was.actedAt ?? -1) >= toldAt) return true;
   const hasTwin = others.some(
@@ -226,5 +212,9 @@ export function vouchFor(id: number, toldAt?: number): Element {
   }
   return element;
 }
+
+/** The row that an element stood in when it was last read. */
+export const rowOf = (element: Element): Identity["row"] =>
+  (seen.get(idOf(element)) ?? new Identifier().of(element)).row;
 
 for (const type of ["pointerdown", "keydown", "input", "change"]) addEventListener(type, () => actions++, true);

@@ -1,16 +1,14 @@
 import { formatTarget } from "../../protocol/target.ts";
 import { MASK } from "../../redact/mask.ts";
+import { textsIn } from "../../view/identity.ts";
 import type { TextLine } from "../../view/line.ts";
 import { nodesOf } from "../../view/line.ts";
 import type { PageNode } from "../../view/node.ts";
-import { isControl, nodesIn } from "../../view/node.ts";
 import { isNamed } from "../../view/targets.ts";
-import { LETTERS, WORDS } from "../../view/words.ts";
+import { LETTERS } from "../../view/words.ts";
 import { treeOf } from "../collect/part.ts";
-import { findElement, idOf } from "../dom/ids.ts";
-import { closest } from "../dom/tree.ts";
-import { partsOfRow } from "../facts/grid.ts";
-import { isRow } from "../facts/record.ts";
+import { findElement } from "../dom/ids.ts";
+import { rowOf } from "./refs.ts";
 
 interface Remembered extends Pick<PageNode, "role" | "name"> {
   /** Another element of the same reading had its role and name. */
@@ -43,31 +41,21 @@ export function rememberNames(lines: TextLine[]): void {
   }
 }
 
-/** Words that a person can read in some elements, apart from those of `except` and of other buttons and fields. */
-function wordsIn(roots: Element[], except?: Element): string[] {
-  const isPassive = (node: PageNode) =>
-    (!except || node.id !== idOf(except)) && (!isControl(node) || node.role === "link");
-  return nodesIn(treeOf(roots, ROW_CHARACTERS), isPassive)
-    .flatMap((node) => (node.role === "text" && isPassive(node) ? node.name.trim() : []))
-    .filter((text) => WORDS.test(text) && !text.includes(MASK));
+function rowWords(element: Element): string | undefined {
+  const { own = [], texts = [] } = rowOf(element) ?? {};
+  const name = remembered.get(element)?.name ?? "";
+  const usable = (words: string[]) => words.filter((text) => !text.includes(MASK) && !name.includes(text));
+  const [unique, all] = [usable(own), usable(texts)];
+  return (unique.find((text) => LETTERS.test(text)) ?? unique[0] ?? all[0])?.replace(/^(.{20,80})\s.*$/, "$1");
 }
 
-function rowWords(element: Element): string | undefined {
-  let words: string[] = [];
-  const row = closest(
-    element,
-    (one) => one !== element && isRow(one) && (words = wordsIn(partsOfRow(one), element)).length,
-  );
-  if (!row) return undefined;
-  const others = [row.previousElementSibling, row.nextElementSibling].map((one) => one?.textContent ?? "");
-  const own = words.filter((text) => !others.some((other) => other.includes(text)));
-  return (own.find((text) => LETTERS.test(text)) ?? own[0] ?? words[0])?.replace(/^(.{20,80})\s.*$/, "$1");
-}
+const firstWords = (element: Element): string | undefined =>
+  textsIn(treeOf([element], ROW_CHARACTERS), 12).find((text) => !text.includes(MASK));
 
 /** An element as a target by name, for a routine. */
 export function targetName(element: Element): string | undefined {
   const known = remembered.get(element);
-  const { role, name } = known ?? { role: undefined, name: wordsIn([element])[0] };
+  const { role, name } = known ?? { role: undefined, name: firstWords(element) };
   if (!role && !name) return undefined;
   const inRow = role !== "link" && element.parentElement?.closest("tr,[role=row]");
   const within = known?.twin || inRow ? (rowWords(element) ?? known?.heading) : undefined;

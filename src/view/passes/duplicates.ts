@@ -7,7 +7,7 @@ const PADDING_HEIGHT = 64;
 /** A dropdown that draws its choice beside its input has it as its value. */
 export function dropAbsorbedWords(nodes: PageNode[]): void {
   const absorbed = new Set(nodes.flatMap(({ absorbs }) => absorbs ?? []));
-  if (absorbed.size) remove(nodes.filter(({ role, id }) => role === "text" && absorbed.has(id)));
+  if (absorbed.size) remove(nodes.filter(({ role, source }) => role === "text" && source && absorbed.has(source)));
 }
 
 /** A menu item and the one link or button that fills it are one control. The inner one takes the click. */

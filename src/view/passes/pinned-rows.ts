@@ -13,7 +13,7 @@ export function mergePinnedRows(nodes: PageNode[]): void {
     }
     for (const cell of part.children) cell.parent = first;
     first.children = [...first.children, ...part.children].sort((a, b) => (a.column?.[0] ?? 0) - (b.column?.[0] ?? 0));
-    merged.push(part.parent?.id === part.id ? part.parent : part);
+    merged.push(part.parent?.parent && part.parent.source === part.source ? part.parent : part);
   }
   remove(merged);
 }
