@@ -2,6 +2,9 @@ import { JSON_FLAG, type Spec } from "./spec.ts";
 
 const entries = () => import("./server/entries.ts");
 const calls = () => import("./server/calls.ts");
+/** Built apart from the rest, which is in many chunks. */
+const oneFileCall = (): typeof import("./server/call-entry.ts") =>
+  process.getBuiltinModule("node:module").createRequire(import.meta.url)("./call.cjs");
 const files = () => import("./server/files.ts");
 const routines = () => import("./server/routines.ts");
 
@@ -47,7 +50,7 @@ export const SERVER: Spec[] = [
     summary: "Make one tool call. With - as json, the arguments come from stdin",
     example: `pikobot mcp call browser-remote browser_navigate '{"url":"example.com"}'`,
     options: { "--json": "print the whole result as JSON" },
-    load: async () => (await calls()).call,
+    load: async () => oneFileCall().run,
   },
   {
     usage: "run <name> <file>",
