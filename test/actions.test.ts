@@ -111,8 +111,10 @@ test("forms, selects, keys, hovering and dragging work", async () => {
     ["Agree", true],
     ["Day", "2031-01-28"],
     ["Name", "Zoë 🙂"],
-  ].map(([name, value]) => ({ name, type: "textbox", ref: view.ref(name), value }));
+  ].map(([name, value]) => ({ name, type: "textbox", target: view.ref(name), value }));
   await agent.ok("browser_fill_form", { fields });
+  const byRef = await agent.call("browser_click", { ref: view.ref("Name") });
+  expect(byRef.text).toMatch(/^error bad-arguments: .*browser_click takes .*target/);
   await agent.ok("browser_press_key", { key: "!" });
   expect((await agent.call("browser_press_key", { key: "Control+v" })).code).toBe("clipboard");
   await agent.ok("browser_press_key", { key: "Enter" });

@@ -309,7 +309,7 @@ test("slips with one clear meaning are forgiven, and others are not", async () =
     `<form action=/slips><input name=n aria-label=Name value=old><select name=s aria-label=Size><option>1<option>2</select></form>`,
   );
   await agent.ok("browser_select_option", { target: '"Size"', values: 2 });
-  await agent.ok("browser_fill_form", { fields: JSON.stringify({ ref: '"Name"', value: 7 }) });
+  await agent.ok("browser_fill_form", { fields: JSON.stringify({ target: '"Name"', value: 7 }) });
   await agent.ok("browser_press_key", { key: "Ctrl-A" });
   await agent.ok("browser_scroll", { direction: "Down", target: "" });
   await agent.ok("browser_wait_for", { time: "0.01", text: "" });

@@ -4,19 +4,13 @@ import { flatSchema, outline } from "./catalog.ts";
 import { forgive, type Shape, unquoted } from "./slips.ts";
 import { isToolName, TOOLS, type ToolCall, type ToolName, type ToolSet } from "./table.ts";
 
-const ALIASES = new Map([
-  ["ref", "target"],
-  ["startRef", "startTarget"],
-  ["endRef", "endTarget"],
-]);
-
 /** Playwright MCP's arguments that only describe a call. Prompts written for it send them; they change nothing here. */
 const DESCRIPTIVE = ["element", "startElement", "endElement"];
 
 function carryOver(given: unknown, dropped: string[]): unknown {
   if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
   const kept = Object.entries(given).filter(([key, value]) => value !== null && !dropped.includes(key));
-  return Object.fromEntries(kept.map(([key, value]) => [ALIASES.get(key) ?? key, value]));
+  return Object.fromEntries(kept);
 }
 
 const shapes = new Map<ToolName, Shape>();

@@ -11,7 +11,7 @@ export type Step = ToolCall<StepTool>;
 export const PLACEHOLDER = /\{\{\s*([\p{L}_][\p{L}\p{N}_-]*)\s*\}\}/gu;
 
 /** The arguments that name an element. The last three are Playwright MCP's names for them. */
-export const TARGET_KEYS = ["target", "startTarget", "endTarget", "next", "ref", "startRef", "endRef"];
+export const TARGET_KEYS = ["target", "startTarget", "endTarget", "next"];
 
 /** The tool that an action names, with or without `browser_`. */
 export function stepTool(name: string): StepTool {
