@@ -18,6 +18,7 @@ const LONG = files(
   "programs",
   "routines",
   "sign-in",
+  "store-extension",
   "tunnel",
   "ways-out",
   "widgets",

@@ -73,7 +73,7 @@ test("doctor passes, and the build makes a zip with no key in it", async () => {
 
 test("only the first profile that has the key gets in", async () => {
   const { profile } = JSON.parse(await inWorker(`chrome.storage.local.get().then(JSON.stringify)`));
-  const dial = async ({ origin = "chrome-extension://x", key = chrome.token, as = profile }) => {
+  const dial = async ({ origin = "chrome-extension://x", key = chrome.token, as = profile, protocol }) => {
     const socket = new WebSocket(`ws://127.0.0.1:${port}`, { origin });
     const next = () =>
       Promise.race([
@@ -88,6 +88,7 @@ test("only the first profile that has the key gets in", async () => {
         proof: await proofOf("extension", key, challenge.nonce, "n"),
         profile: as,
         build: "old",
+        protocol,
       }),
     );
     return (await next())?.refusal ?? "hung up";
@@ -96,6 +97,7 @@ test("only the first profile that has the key gets in", async () => {
   expect(await dial({ key: "k".repeat(43) })).toBe("hung up");
   expect(await dial({ as: "second" })).toBe("other-profile");
   expect(await dial({})).toBe("reload");
+  expect(await dial({ protocol: 0 })).toBe("old-extension");
   expect((await agent.call("browser_navigate", { url: `http://127.0.0.1:${port}/` })).text).toContain("own port");
 });
 
