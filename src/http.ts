@@ -1,5 +1,6 @@
 import http, { type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
+import { LRUCache } from "lru-cache";
 
 /** Sockets that have shown no credential, beyond which the oldest is closed to make room. */
 const UNAUTHENTICATED_SOCKETS = 128;
@@ -18,12 +19,16 @@ export function listenOnLoopback(port: number, listener: RequestListener): Promi
     { headersTimeout: 10_000, requestTimeout: 30_000, keepAliveTimeout: 30_000, connectionsCheckingInterval: 2000 },
     listener,
   );
-  const unauthenticated = new Set<Socket>();
-  server.on("connection", (socket) => {
-    unauthenticated.add(socket.once("close", () => unauthenticated.delete(socket)));
-    const [oldest] = unauthenticated;
-    if (oldest && unauthenticated.size > UNAUTHENTICATED_SOCKETS && unauthenticated.delete(oldest)) oldest.destroy();
+  const unauthenticated = new LRUCache<Socket, true>({
+    max: UNAUTHENTICATED_SOCKETS,
+    dispose: (_, socket, reason) => reason === "evict" && socket.destroy(),
   });
+  server.on("connection", (socket) =>
+    unauthenticated.set(
+      socket.once("close", () => unauthenticated.delete(socket)),
+      true,
+    ),
+  );
   const close = () => server.close().closeAllConnections();
   return new Promise((resolve, reject) => {
     server.once("error", reject);
@@ -35,20 +40,6 @@ export function listenOnLoopback(port: number, listener: RequestListener): Promi
         close,
       }),
     );
-  });
-}
-
-/** Undefined where the body passes `limit`. */
-export function readBody(message: IncomingMessage, limit: number): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  return new Promise((resolve, reject) => {
-    message.on("data", (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes > limit) resolve(undefined);
-      else chunks.push(chunk);
-    });
-    message.on("end", () => resolve(Buffer.concat(chunks))).on("error", reject);
   });
 }
 

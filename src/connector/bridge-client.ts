@@ -2,7 +2,7 @@ import http, { type IncomingMessage } from "node:http";
 import net from "node:net";
 import { receivedCode } from "../error-codes.ts";
 import { BridgeError, codeOf, ignore } from "../errors.ts";
-import { readBody } from "../http.ts";
+import { readBody } from "../http-body.ts";
 import {
   CHALLENGE_HEADER,
   CONNECTOR_HEADER,

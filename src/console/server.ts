@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { BridgeError, messageOf } from "../errors.ts";
-import { type LoopbackServer, listenOnLoopback, readBody, sendJson } from "../http.ts";
+import { type LoopbackServer, listenOnLoopback, sendJson } from "../http.ts";
+import { readBody } from "../http-body.ts";
 import { builtFile } from "../product.ts";
 import type { ConsoleEntry } from "../protocol/owner.ts";
 import type { ConsoleBackend, ConsoleState, DeviceRow } from "./backend.ts";

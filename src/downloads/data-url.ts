@@ -1,17 +1,18 @@
-import { unescapeBuffer } from "node:querystring";
+import { MIMEType } from "node:util";
+import { ignore } from "../errors.ts";
 
-declare module "node:querystring" {
-  function unescapeBuffer(text: string): Buffer;
-}
+/** What the standard makes of an address that declares no type, whatever its bytes are. */
+const UNDECLARED = "text/plain;charset=US-ASCII";
 
-/** The bytes in a `data:` address, which Chrome has already percent-encoded. */
-export function decodeDataUrl(url: string): { bytes: Buffer; mime: string; charset?: string } {
-  const comma = url.indexOf(",");
-  const head = url.slice(5, comma);
-  const raw = unescapeBuffer(url.slice(comma + 1).replace(/#.*/s, ""));
-  return {
-    bytes: /;\s*base64\s*$/i.test(head) ? Buffer.from(raw.toString("latin1"), "base64") : raw,
-    mime: head,
-    charset: /charset=([\w-]{1,40})/i.exec(head)?.[1],
-  };
+/** The bytes in a `data:` address. Undefined where it is malformed. */
+export async function decodeDataUrl(
+  url: string,
+): Promise<{ bytes: Buffer; mime?: string; charset?: string } | undefined> {
+  const response = url.startsWith("data:") && (await fetch(url).catch(ignore));
+  if (!response) return undefined;
+  const bytes = Buffer.from(await response.arrayBuffer());
+  const declared = response.headers.get("content-type") ?? UNDECLARED;
+  if (declared === UNDECLARED) return { bytes };
+  const { essence, params } = new MIMEType(declared);
+  return { bytes, mime: essence, charset: params.get("charset")?.slice(0, 40) };
 }

@@ -1,4 +1,5 @@
 import ipaddr from "ipaddr.js";
+import { groupBy } from "../group-by.ts";
 import type { FloorRule, RequestKind } from "../protocol/floor.ts";
 import type { Limits, Policy } from "../protocol/rules.ts";
 import { inRange, isLocalhostName, PRIVATE_RANGES, parseAddress } from "./address.ts";
@@ -61,12 +62,6 @@ function patternsOf({ rules, once, ownPorts }: Policy, { sites, exempt }: Limits
 function priorityOf({ host, wildcard, port }: Area): number {
   const depth = isNumeric(host) ? bitsOf(host) + 1 : host.split(".").length;
   return depth * 4 + (wildcard ? 2 : 0) + (port === undefined ? 0 : 1);
-}
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
 }
 
 /** Areas that are alike but for their domains are one rule. */

@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import type { StepData, Write } from "../protocol/program.ts";
 import { fence, type Outcome, type StepResult } from "../protocol/result.ts";
 import { ranges, size, wholeCharacter } from "../text.ts";
@@ -23,10 +24,10 @@ function listed<T>(all: T[], rest: (more: number) => string): Array<T | string> 
 
 /** One line for each thing that is said of any steps, with those steps. */
 function bySaying(steps: StepRecord[], sayings: (step: StepRecord) => string[]): string[] {
-  const groups = new Map<string, StepRecord[]>();
-  for (const step of steps)
-    for (const saying of new Set(sayings(step))) groups.set(saying, [...(groups.get(saying) ?? []), step]);
-  const lines = [...groups].map(([saying, own]) => `Step ${numbered(own)}: ${saying}`);
+  const said = steps.flatMap((step) => [...new Set(sayings(step))].map((saying) => ({ saying, step })));
+  const lines = [...groupBy(said, ({ saying }) => saying)].map(
+    ([saying, own]) => `Step ${numbered(own.map(({ step }) => step))}: ${saying}`,
+  );
   return listed(lines, (more) => `And ${more} more.`);
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import { shorten } from "../text.ts";
 import { onlyTicked, tellsTime } from "./clock.ts";
 import { describeMoves, type Pair } from "./moves.ts";
@@ -12,9 +13,10 @@ function pairUp(
   identity: (line: Shown) => string | undefined,
 ): void {
   const taken = new Set(partners.values());
-  const free = new Map<string | undefined, Shown[]>();
-  for (const line of before)
-    if (!taken.has(line)) free.get(identity(line))?.push(line) ?? free.set(identity(line), [line]);
+  const free = groupBy(
+    before.filter((line) => !taken.has(line)),
+    identity,
+  );
   free.delete(undefined);
   for (const line of after) {
     const was = partners.has(line) ? undefined : free.get(identity(line))?.shift();

@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import type { Cell, PathStep, Row } from "../protocol/rows.ts";
 
 const keyOf = (path: PathStep[]): string => path.map(([kind, place]) => `/${kind}:${place}`).join("");
@@ -55,11 +56,7 @@ function columnsOf(headings: string[], found: Row[]): Column[] {
   const rows = found.map(({ cells }) => cells.map((cell) => ({ ...cell, path: [...cell.path] })));
   joinVarying(rows);
   const keys = keysOf(rows);
-  const grouped = rows.map((cells) => {
-    const groups = new Map<string, Cell[]>();
-    for (const cell of cells) groups.set(keys.get(cell) ?? "", [...(groups.get(keys.get(cell) ?? "") ?? []), cell]);
-    return groups;
-  });
+  const grouped = rows.map((cells) => groupBy(cells, (cell) => keys.get(cell) ?? ""));
   const columns: Column[] = [];
   const names = new Set<string>();
   const order = orderOf(grouped.map((groups) => [...groups.keys()]));

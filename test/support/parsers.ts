@@ -44,7 +44,7 @@ export const PARSERS = {
     URL.canParse(`http://${text}`) && judge(POLICY, { readOnly: false, sites: [] }, `http://${text}`).rule,
   "field names": (text) => namesSecretField([text, text]),
   "file names in headers": (text) => nameInDisposition(`attachment; filename${text}`),
-  "data addresses": (text) => decodeDataUrl(`data:${text}`).bytes.length,
+  "data addresses": async (text) => (await decodeDataUrl(`data:${text}`))?.bytes.length,
   known_hosts: (text) => knownKeys(`${text} ssh-ed25519 AAAA`, "a".repeat(40), 22),
   "slips in arguments": (text) => forgive(text, { type: "array", items: { type: "string" } }) && true,
   "GraphQL bodies": (text) => writeIn({ method: "POST", url, body: JSON.stringify({ query: text }) }),

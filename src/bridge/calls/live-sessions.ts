@@ -1,10 +1,11 @@
+import { LRUCache } from "lru-cache";
 import { HEARTBEAT_MS } from "../../protocol/connector.ts";
 
 const SESSIONS_KEPT = 1000;
 
 /** Which `mcp stdio` processes are alive, by their heartbeats, and which browser calls are running. */
 export class LiveSessions {
-  private readonly seen = new Map<string, { agent: string; session: string; at: number }>();
+  private readonly seen = new LRUCache<string, { agent: string; session: string; at: number }>({ max: SESSIONS_KEPT });
   private readonly running = new Set<string>();
 
   async during<T>(sourceId: string, call: () => Promise<T>): Promise<T> {
@@ -18,9 +19,7 @@ export class LiveSessions {
 
   touch(agent: string, session = ""): void {
     if (!session) return;
-    this.end(agent, session);
     this.seen.set(`${agent} ${session}`, { agent, session, at: performance.now() });
-    if (this.seen.size > SESSIONS_KEPT) this.seen.delete(this.seen.keys().next().value as string);
   }
 
   end(agent: string, session: string): void {

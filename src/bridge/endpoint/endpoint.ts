@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { BridgeError, codeOf, messageOf } from "../../errors.ts";
-import { type LoopbackServer, listenOnLoopback, readBody, sendJson } from "../../http.ts";
+import { type LoopbackServer, listenOnLoopback, sendJson } from "../../http.ts";
+import { readBody } from "../../http-body.ts";
 import { BODY_LIMIT, CONNECTOR_HEADER, LEASE_HEADER, PROOF_HEADER } from "../../protocol/connector.ts";
 import { prove } from "../../protocol/identity.ts";
 import type { ConnectorParts } from "./connector-routes.ts";

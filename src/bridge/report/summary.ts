@@ -1,3 +1,4 @@
+import { groupBy } from "../../group-by.ts";
 import { domainOf } from "../../policy/sites.ts";
 import { actorOf, capital, counted, eventOf, isStep, verbOf, wasTaken } from "../../protocol/audit-text.ts";
 import type { AuditEntry } from "../../protocol/owner.ts";
@@ -26,12 +27,8 @@ const factOf = ({ seq, time, agent = "", url, from, record }: AuditEntry, rest: 
 
 /** Facts are alike where their words differ only in numbers. The commonest come first. */
 function grouped(facts: Fact[], listed: number): Group[] {
-  const alike = new Map<string, [Fact, ...Fact[]]>();
   const likeness = (what: string) => what.replace(/\d+/g, "#");
-  for (const fact of facts) {
-    const key = [fact.agent, fact.site, likeness(fact.what)].join("\n");
-    if (!alike.get(key)?.push(fact)) alike.set(key, [fact]);
-  }
+  const alike = groupBy(facts, ({ agent, site, what }) => [agent, site, likeness(what)].join("\n"));
   return [...alike.values()]
     .map((all) => {
       const [{ agent, site, what }] = all;

@@ -173,7 +173,7 @@ export function watchDownloads(tab: Tab, session: Session): void {
     const download = url.startsWith("http") ? undefined : tab.downloads.claim();
     const name = safeName(suggestedFilename);
     if (url.startsWith("blob:")) return captureBlob(tab, url, name, download);
-    const data = url.startsWith("data:") ? decodeDataUrl(url) : undefined;
+    const data = url.startsWith("data:") ? await decodeDataUrl(url) : undefined;
     const described: Described = { kind: "download", name, mime: mimeOfName(name, data?.mime), charset: data?.charset };
     const chunks = () => {
       if (data) return [data.bytes];

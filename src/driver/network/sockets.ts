@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { BridgeError } from "../../errors.ts";
 import type { RequestFacts } from "../../policy/decide.ts";
 import { refusalOf } from "../../policy/refusals.ts";
@@ -27,7 +28,7 @@ const endpointOf = (address: string): string => address.replace(/[?#].*/s, "");
  * here. Our script in the page only makes a socket wait for its turn: one that does not wait fails.
  */
 export class Sockets {
-  private readonly endpoints = new Map<string, Endpoint>();
+  private readonly endpoints = new LRUCache<string, Endpoint>({ max: MOST_ENDPOINTS });
 
   constructor(private readonly tab: Tab) {
     tab.navigation.on("committed", () => {
@@ -83,9 +84,7 @@ export class Sockets {
     if (decision.action === "refuse") throw refusalOf(decision);
     let { approved } = this.endpoints.get(endpointOf(url)) ?? {};
     if (decision.action === "ask" && !approved) approved = await this.ask(session, request, decision.rule);
-    this.endpoints.delete(endpointOf(url));
     this.endpoints.set(endpointOf(url), { request, approved });
-    if (this.endpoints.size > MOST_ENDPOINTS) this.endpoints.delete(this.endpoints.keys().next().value as string);
     this.apply();
     await tab.offline.applied();
   }
@@ -108,14 +107,14 @@ export class Sockets {
   }
 
   private isOpenTo(url: string): boolean {
-    const endpoint = this.endpoints.get(endpointOf(url));
+    const endpoint = this.endpoints.peek(endpointOf(url));
     const { action } = endpoint ? decideIn(this.tab, endpoint.request) : { action: "refuse" };
     return action === "send" || (action === "ask" && endpoint?.approved === true);
   }
 
   private apply(): void {
     this.tab.offline.letThrough(
-      [...this.endpoints.keys()].filter((url) => this.isOpenTo(url)).map((url) => new URL(url)),
+      [...this.endpoints.rkeys()].filter((url) => this.isOpenTo(url)).map((url) => new URL(url)),
     );
   }
 

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { ErrorCode } from "../../error-codes.ts";
 import { BridgeError } from "../../errors.ts";
 import type { PageAnswer, PageApi } from "../../page/isolated/index.ts";
@@ -35,7 +36,12 @@ let documents = 0;
 /** One document in one frame, as our isolated world sees it. Its refs end with it. */
 export class Doc {
   readonly serial = ++documents;
-  readonly refs = new Map<number, number>();
+  /** The ref that was shown longest ago is the first to be forgotten. With `max`, each document would reserve room for all. */
+  private readonly refs = new LRUCache<number, number>({
+    maxSize: REFS_KEPT,
+    sizeCalculation: () => 1,
+    dispose: (ref, id) => this.toldAt.delete(id) && this.elements.delete(ref),
+  });
   readonly elements = new Map<number, number>();
   /** The number of its latest reading, and of the one in which the agent was last shown each element. */
   lastReading = 0;
@@ -93,13 +99,9 @@ export class Doc {
 
   refOf(id: number, take: () => number): number {
     const ref = this.refs.get(id) ?? take();
-    // Set anew, so that the ref which was shown longest ago is the first to be forgotten.
-    this.refs.delete(id);
     this.refs.set(id, ref);
     this.elements.set(ref, id);
     this.toldAt.set(id, this.lastReading);
-    const [oldest] = this.refs.size > REFS_KEPT ? this.refs : [];
-    if (oldest) this.refs.delete(oldest[0]) && this.toldAt.delete(oldest[0]) && this.elements.delete(oldest[1]);
     return ref;
   }
 

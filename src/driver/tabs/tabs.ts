@@ -27,7 +27,7 @@ interface Events {
 export class Tabs extends Emitter<Events> {
   private readonly open = new Map<string, { tab: Tab; instrumentation: TabInstrumentation }>();
   /** The agents of tabs that have detached, since a tab may attach again. */
-  private readonly detached = new Map<string, string>();
+  private readonly detached = new LRUCache<string, string>({ max: DETACHED_KEPT });
   /** Those that are about to. */
   private readonly away = new LRUCache<string, Tab>({ max: TABS_PER_AGENT, ttl: AWAY_MS, ttlAutopurge: true });
   private readonly lent: LentTabs;
@@ -124,7 +124,7 @@ export class Tabs extends Emitter<Events> {
       tab.disown();
       closeTab(tab);
     }
-    for (const [id, owner] of this.detached) if (owner === agent) this.detached.set(id, NOBODY);
+    for (const [id, owner] of [...this.detached]) if (owner === agent) this.detached.set(id, NOBODY);
     this.lent.forget(agent);
   }
 
@@ -211,7 +211,6 @@ export class Tabs extends Emitter<Events> {
     if (entry?.tab.session !== session) return;
     this.open.delete(id);
     this.detached.set(id, entry.tab.agent);
-    if (this.detached.size > DETACHED_KEPT) this.detached.delete(this.detached.keys().next().value as string);
     entry.tab.returning = returning;
     const { frames } = entry.tab;
     if (frames.docs().length) frames.earlier = frames.docs();

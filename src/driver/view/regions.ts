@@ -1,3 +1,4 @@
+import { groupBy } from "../../group-by.ts";
 import { MARKS } from "../../protocol/view.ts";
 import { tokensIn } from "../../view/budget.ts";
 import { span, WORTH_TOKENS } from "../../view/seen.ts";
@@ -31,8 +32,7 @@ function unchangedRuns<Line extends AnyLine>(
   lines: Line[],
 ): Array<Map<Line, Shown>> {
   const counts = (line: AnyLine) => !line.live && (isSame || isFrameOfSite(line));
-  const known = new Map<string, Shown[]>();
-  for (const line of before.filter(counts)) known.set(shapeOf(line), [...(known.get(shapeOf(line)) ?? []), line]);
+  const known = groupBy(before.filter(counts), shapeOf);
   const runs = [new Map<Line, Shown>()];
   let last: Shown | undefined;
   for (const line of lines) {

@@ -1,14 +1,13 @@
 import { census } from "./census.ts";
 
-const index = new Map<Element | null, HTMLLabelElement[]>();
+let index = new Map<Element | null, HTMLLabelElement[]>();
 let indexedAt = "";
 
 function labelsOf(control: Element): HTMLLabelElement[] {
   const now = `${census.mutations} ${census.labels.size}`;
   if (indexedAt !== now) {
     census.update();
-    index.clear();
-    for (const label of census.labels) index.set(label.control, [...(index.get(label.control) ?? []), label]);
+    index = Map.groupBy(census.labels, (label) => label.control);
     // A label that was copied from the field above still points at that one, and stands before its own.
     for (const [control, labels] of [...index].filter(([one, { length }]) => one && length > 1))
       for (const label of labels) {
