@@ -50,6 +50,8 @@ export interface PageNode {
   id: number;
   /** Its element, which only the page's own code looks into. */
   source?: object;
+  /** For words on screen: their text node, and where in it they start. */
+  origin?: { text: object; offset: number };
   /** An ARIA role, one of `text`, `break` and `generic`, or a word that views print, such as `pane`. */
   role: string;
   /** For `text`, the words. */

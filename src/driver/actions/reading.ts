@@ -13,6 +13,8 @@ import type { Acted } from "./acted.ts";
 
 const PAGE_CHARACTERS = 10_000;
 const PROGRAM_CHARACTERS = 500_000;
+/** The lines at which a reading stops may be joined otherwise than in a longer one, so they are never given. */
+const OVERREAD = 2000;
 const MATCHES_SHOWN = 15;
 const LONGEST_WAIT_MS = 30_000;
 
@@ -85,6 +87,17 @@ export async function find(call: CallContext, { text }: Arguments<"browser_find"
     );
 }
 
+/** The text of a page or a part: all of it, or safely more than `length` characters. */
+async function textUpTo(call: CallContext, doc: Doc, request: ReadRequest, length: number): Promise<string> {
+  for (let limit = length + OVERREAD; ; limit *= 2) {
+    const { lines, unfinished } = await read(call, { ...request, limit }, doc);
+    const marked = ({ text, hidden }: FrameLine, at: number) =>
+      (hidden && hidden !== lines[at - 1]?.hidden ? `(${hidden}:) ` : "") + text.trimEnd();
+    const text = lines.map(marked).join("\n").trimEnd();
+    if (!unfinished || text.length >= length + OVERREAD / 2) return text;
+  }
+}
+
 export async function getText(
   call: CallContext,
   { target, fromOffset = 0, maxChars, links }: Arguments<"browser_get_text">,
@@ -94,14 +107,7 @@ export async function getText(
       ? PROGRAM_CHARACTERS
       : Math.min(maxChars ?? PAGE_CHARACTERS, PAGE_CHARACTERS);
   const { doc, id } = target === undefined ? { doc: await call.top(), id: undefined } : await call.resolve(target);
-  const { lines } = await read(
-    call,
-    { mode: "text", root: id, links, limit: fromOffset + most + PAGE_CHARACTERS },
-    doc,
-  );
-  const marked = ({ text, hidden }: FrameLine, at: number) =>
-    (hidden && hidden !== lines[at - 1]?.hidden ? `(${hidden}:) ` : "") + text.trimEnd();
-  const text = lines.map(marked).join("\n").trimEnd();
+  const text = await textUpTo(call, doc, { mode: "text", root: id, links }, fromOffset + most);
   const start = wholeCharacter(text, fromOffset);
   let end = wholeCharacter(text, start + most);
   if (end === start) end += 2;

@@ -10,7 +10,6 @@ import { boxOf } from "../dom/text-range.ts";
 import { parentOf } from "../dom/tree.ts";
 import { isUnder, type Panel } from "../facts/panels.ts";
 import { isBehind, isVisible } from "../facts/sight.ts";
-import { sources } from "./text.ts";
 
 interface Past extends Pick<Line, "id" | "text"> {
   /** Its first words, or its first control. */
@@ -60,7 +59,7 @@ function isAway({ anchor, scroller, scrollTop, scrollHeight }: Past, window: Box
 
 function anchorOf(line: TextLine): Past["anchor"] {
   const [first = line.node] = nodesOf(line).filter((node) => !isWrapper(node));
-  const { text: node, offset } = sources.get(first) ?? {};
+  const [node, offset] = [first.origin?.text as Text | undefined, first.origin?.offset];
   const text = node && first.name.includes(MASK) ? "" : first.name;
   return { element: findElement(first.id), node, offset, text };
 }

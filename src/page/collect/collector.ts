@@ -1,5 +1,5 @@
 import type { Box } from "../../protocol/view.ts";
-import type { PageNode } from "../../view/node.ts";
+import { isControl, isField, type PageNode } from "../../view/node.ts";
 import { distil, type Pass } from "../../view/passes/index.ts";
 import { census } from "../dom/census.ts";
 import { Hosts } from "../dom/closed-roots.ts";
@@ -17,6 +17,7 @@ import { editorSurfaces } from "../facts/surfaces.ts";
 import { content } from "./content.ts";
 import { enter, type Frame, scopeWithin } from "./inherit.ts";
 import type { Prefilter } from "./prefilter.ts";
+import type { Recall } from "./recall.ts";
 import type { Mode, Scope, Steps, Visit, Walk } from "./scope.ts";
 import { addText, addWords, maskText } from "./text.ts";
 
@@ -39,6 +40,7 @@ const UNSET = {
 
 export interface Options extends Omit<Frame, "whole" | "mode"> {
   prefilter?: Prefilter;
+  recall?: Recall;
   /** The number of characters after which to stop. */
   limit?: number;
   /** A heading whose section is wanted. Before it only headings are read, and nothing after the next of its rank. */
@@ -89,6 +91,11 @@ export class Collector implements Walk {
   /** Whether a dialog or an open list was read to its end, though it scrolls. */
   get readPopup(): boolean {
     return this.frame.readPopup ?? false;
+  }
+
+  /** Whether the limit has stopped it. */
+  get wasCut(): boolean {
+    return this.characters > (this.options.limit ?? Number.POSITIVE_INFINITY) && this.section !== "behind";
   }
 
   /** Goes on for about `ms`. Returns whether the walk has ended. */
@@ -177,7 +184,32 @@ export class Collector implements Walk {
     return above || (gap > 0 && gap > overflow()) ? "elsewhere" : box;
   }
 
-  *element(element: Element, outer: Scope, parent: PageNode, box = boxOfElement(element)): Steps {
+  element(element: Element, outer: Scope, parent: PageNode, box = boxOfElement(element)): Steps {
+    const { recall } = this.options;
+    const steps = this.read(element, outer, parent, box);
+    return recall ? this.recalled(recall, steps, { element, scope: outer, node: parent, box }) : steps;
+  }
+
+  /** What shows in a popup, under one, or near a panel depends on other elements than its own. */
+  private *recalled(
+    recall: Recall,
+    steps: Steps,
+    { element, scope, node: parent, box }: Omit<Visit, "style" | "display">,
+  ): Steps {
+    const { inline, inControl, editing, entire, place } = scope;
+    const isApart =
+      !(inline || inControl || editing || entire || place.covered || this.leading.has(element)) &&
+      !this.options.panels?.some((panel) => overlaps(panel.box, box));
+    if (isApart && recall.takeOver(element, scope, parent)) return;
+    const [mark, count] = [recall.mark, parent.children.length];
+    yield* steps;
+    recall.met(element, getComputedStyle(element), box);
+    const node = parent.children.length === count + 1 ? parent.children[count] : undefined;
+    if (node && isControl(node) && !isField(node) && !node.children.length) recall.metPartsOf(element);
+    if (node && isApart) recall.keep(element, scope, node, mark);
+  }
+
+  private *read(element: Element, outer: Scope, parent: PageNode, box: DOMRect): Steps {
     const { from } = this.options;
     if (element === from) this.section = "within";
     const style = getComputedStyle(element);
@@ -204,6 +236,7 @@ export class Collector implements Walk {
     yield* content(this, { element, style, display, box, scope, node }, this.surfaces.get(element), outer.cursor);
     if (this.section === "within" && element !== from && node.role === "heading" && levelOf(element) <= levelOf(from))
       this.section = "behind";
+    if (node.nameSource && !node.children.length) this.characters += node.name.length;
 
     if (scope.editing && breaks && !node.children.length && isEmptyLine(element, box))
       this.lineBreak(node, element, box, scope);
@@ -258,7 +291,10 @@ export class Collector implements Walk {
           : "read";
         const place = verdict === "skip" ? "elsewhere" : this.place(child, scope.clip);
         if (place === "below") ended ??= flowsDown(style, child);
-        if (typeof place === "string") continue;
+        if (typeof place === "string") {
+          this.options.recall?.met(child);
+          continue;
+        }
         yield this.element(
           child,
           verdict === "read" && scope.filtering ? { ...scope, filtering: false } : scope,

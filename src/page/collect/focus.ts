@@ -11,7 +11,6 @@ import { nameOf } from "../facts/name.ts";
 import { controlRole } from "../facts/role.ts";
 import { clean, isSecretField } from "../facts/secrets.ts";
 import { editorSurfaces } from "../facts/surfaces.ts";
-import { sources } from "./text.ts";
 
 function selectedIn(element: Element | null, lines: TextLine[]): string {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
@@ -22,7 +21,7 @@ function selectedIn(element: Element | null, lines: TextLine[]): string {
   const selection = getSelection();
   if (!selection || selection.isCollapsed) return "";
   const isSelected = (node: PageNode) => {
-    const source = sources.get(node)?.text ?? (isControl(node) ? findElement(node.id) : undefined);
+    const source = (node.origin?.text as Text | undefined) ?? (isControl(node) ? findElement(node.id) : undefined);
     return source !== undefined && selection.containsNode(source, true);
   };
   // A selection also takes in hidden text and parts of secrets, so only what the view itself says is given.

@@ -8,6 +8,7 @@ import { isNamed } from "../../view/targets.ts";
 import { intersect, overlaps, screenBox } from "../dom/geometry.ts";
 import { findElement } from "../dom/ids.ts";
 import { findPanels } from "../facts/panels.ts";
+import { knownSecrets } from "../facts/secrets.ts";
 import { findCover, lastWordsBox, reachable } from "../facts/sight.ts";
 import { nextReading } from "../refs/refs.ts";
 import { rememberNames } from "../refs/target-name.ts";
@@ -16,6 +17,7 @@ import { countRestyles, pushedOut } from "./away.ts";
 import { Collector } from "./collector.ts";
 import { focusOf } from "./focus.ts";
 import { readingOf, settleLines } from "./reading.ts";
+import { Recall } from "./recall.ts";
 
 /** The margin above and below the screen, in screens. */
 const MARGIN = { above: 0.05, below: 0.25 };
@@ -45,6 +47,8 @@ export function readScreen(request: ReadRequest): Reading {
     screen,
     window,
     ...over,
+    recall:
+      mode === "view" ? new Recall(JSON.stringify([document.baseURI, screen, scrollY, knownSecrets()])) : undefined,
   });
   const tree = collector.tree(mode === "view" ? [dropIdleDropAreas, markTakenSlots] : []);
   const lines = mode === "view" ? withoutRepeats(linesOf(tree)) : indexOf(tree);

@@ -6,9 +6,6 @@ import { parentOf } from "../dom/tree.ts";
 import { cleanKeepingSpaces } from "../facts/secrets.ts";
 import type { Scope, Visit, Walk } from "./scope.ts";
 
-/** The text node that a node's words come from, and where in it they start. */
-export const sources = new WeakMap<PageNode, { text: Text; offset: number }>();
-
 /** Icon fonts' glyphs are dropped. */
 export const collapsed = (text: string): string =>
   printable(text.replace(/[\s\ue000-\uf8ff]+/g, " ").replaceAll("\u00ad", ""));
@@ -49,12 +46,12 @@ export function addText(walk: Walk, { element, style, node, box: around }: Visit
         scope,
         scope.inline ? { role: "text", name: " " } : { role: "break", verbatim: showsBlank },
       );
-    const words = walk.add(node, element, own, scope, {
+    walk.add(node, element, own, scope, {
       ...facts,
       verbatim,
+      origin: { text: source, offset },
       name: verbatim ? spaced(line) : collapsed(line),
     });
-    if (!walk.whole) sources.set(words, { text: source, offset });
     offset += line.length + 1;
   }
 }

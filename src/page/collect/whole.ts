@@ -74,7 +74,7 @@ export async function readWhole(request: ReadRequest): Promise<Reading> {
   const reading = (own: Line[]) => ({ ...readingOf(own, serial), hosts: collector.hosts.ids });
   if (mode === "text") {
     const rendered = lines.map((line) => render(line, { links, bare: true }));
-    return reading((root && fieldText(root, rendered)) ?? rendered);
+    return { ...reading((root && fieldText(root, rendered)) ?? rendered), unfinished: collector.wasCut };
   }
   rememberNames(lines);
   if (mode === "find") {

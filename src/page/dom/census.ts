@@ -1,6 +1,6 @@
 import { slides } from "../isolated/slides.ts";
 import { noteRewrite } from "./clocks.ts";
-import { rootOf } from "./tree.ts";
+import { closest, rootOf } from "./tree.ts";
 
 /** Attributes that change how something looks without changing what it says. */
 const LOOKS = /^(class|style|src|transform|d|c?[xy]|fill|data-state)$/;
@@ -40,6 +40,11 @@ class Census {
   readonly passwords = new WeakSet<Element>();
   /** Our own cursor. */
   ours?: Element;
+  /** Counts the updates, by which changes are dated. */
+  updates = 0;
+  /** When something last changed in an element, and when something did that may bear on all that is in it. */
+  private readonly changedWithin = new WeakMap<Element, number>();
+  private readonly changedThroughout = new WeakMap<Element, number>();
   private counted?: number;
   private dirty: Set<Element> | "all" = "all";
   private readonly observer = new MutationObserver((records) => this.note(records));
@@ -70,8 +75,26 @@ class Census {
     for (const root of this.roots) if (!root.host.isConnected) this.roots.delete(root);
     for (const root of dirty === "all" ? [document.documentElement] : dirty) {
       if (!root?.isConnected) continue;
+      this.noteThroughout(root);
       this.scan(root);
     }
+    this.updates++;
+  }
+
+  /** Whether the markup in an element, or an attribute around it, has changed since `updates` had this value. */
+  hasChanged(element: Element, since: number): boolean {
+    if ((this.changedWithin.get(element) ?? -1) >= since) return true;
+    return closest(element, (one) => (this.changedThroughout.get(one) ?? -1) >= since) !== undefined;
+  }
+
+  noteThroughout(element: Element): void {
+    this.changedThroughout.set(element, this.updates);
+    this.noteWithin(element);
+  }
+
+  private noteWithin(element: Element): void {
+    const { changedWithin, updates } = this;
+    closest(element, (one) => changedWithin.get(one) === updates || !changedWithin.set(one, updates));
   }
 
   private start(): number {
@@ -115,6 +138,7 @@ class Census {
       const element = target instanceof Element ? target : target.parentElement;
       if (element) this.onChange?.(element);
       if (element && !attributeName) noteRewrite(element, record);
+      if (!attributeName) this.noteContent(element ?? (target.getRootNode() as ShadowRoot).host);
       if (element && attributeName) {
         this.invalidate(element);
         if (attributeName === "style" && element.firstChild) slides.note(element);
@@ -127,6 +151,13 @@ class Census {
       }
       if (this.dirty !== "all") for (const node of addedNodes) if (node instanceof Element) this.invalidate(node);
     }
+  }
+
+  /** A host's children are drawn somewhere in its shadow tree, and a list's items are numbered by their siblings. */
+  private noteContent(element?: Element): void {
+    if (!element) return;
+    if (rootOf(element) || element.localName === "ol") this.noteThroughout(element);
+    else this.noteWithin(element);
   }
 
   private noteRestyled(element: Element): void {

@@ -1,3 +1,4 @@
+import { census } from "../dom/census.ts";
 import { descendants } from "../dom/tree.ts";
 import { isMarkedRow, peersOf } from "./record.ts";
 import { CONTROLS } from "./role.ts";
@@ -5,6 +6,12 @@ import { CONTROLS } from "./role.ts";
 /** Elements on which the page listens for presses and for drops, as its own world reports them. */
 export const listening = new WeakSet<Element>();
 export const takingDrops = new WeakSet<Element>();
+
+/** A listener changes what an element and the rows in it are, as an attribute would. */
+export function noteListener(kind: WeakSet<Element>, element: Element): void {
+  if (!kind.has(element) && !isPage(element)) census.noteThroughout(element);
+  kind.add(element);
+}
 
 const GRABS = /^(grab|grabbing|move|all-scroll)$/;
 const PRESSED = "[onclick],[onmousedown],[onpointerdown],[ondblclick],[tabindex='0']";

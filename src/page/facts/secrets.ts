@@ -85,6 +85,8 @@ export function learnSecrets(): void {
   known = [...values, ...givenSecrets()].filter((value) => value.length >= 4).sort((a, b) => b.length - a.length);
 }
 
+export const knownSecrets = (): string[] => known;
+
 export const masked = (text: string): string => maskCards(maskUrls(maskKnown(text, known)));
 
 /** Every piece of page text passes through here before it is cut or joined. Icon fonts' glyphs are dropped. */

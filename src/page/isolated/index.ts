@@ -15,7 +15,7 @@ import { census } from "../dom/census.ts";
 import { adoptRoot } from "../dom/closed-roots.ts";
 import { elementOf, findElement, locateFrame, Refusal } from "../dom/ids.ts";
 import { noteRoot } from "../dom/tree.ts";
-import { listening, takingDrops } from "../facts/affordance.ts";
+import { listening, noteListener, takingDrops } from "../facts/affordance.ts";
 import { filledSecretFields, isSecretField, learnSecrets, masked } from "../facts/secrets.ts";
 import { watchForms } from "../guard/form-facts.ts";
 import { cursor, veilCursor } from "../overlay/cursor.ts";
@@ -45,8 +45,12 @@ const signal = (message: Signal): void => Reflect.get(globalThis, SIGNAL_BINDING
 const askPageWorld = (question: string): boolean =>
   !dispatchEvent(new Event(`${channel}:${question}`, { cancelable: true }));
 
-addEventListener(`${channel}:listens`, (event) => listening.add(event.composedPath()[0] as Element), true);
-addEventListener(`${channel}:takes-drops`, (event) => takingDrops.add(event.composedPath()[0] as Element), true);
+addEventListener(`${channel}:listens`, (event) => noteListener(listening, event.composedPath()[0] as Element), true);
+addEventListener(
+  `${channel}:takes-drops`,
+  (event) => noteListener(takingDrops, event.composedPath()[0] as Element),
+  true,
+);
 
 let probe: EventTarget | null = null;
 addEventListener(`${channel}:probe`, (event) => (probe = (event as FocusEvent).relatedTarget));
