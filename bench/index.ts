@@ -3,6 +3,7 @@ import { cleanUp } from "../test/support/processes.ts";
 import { controlsOffered } from "./apps.ts";
 import { largeBodies } from "./bodies.ts";
 import { clickAndSee } from "./click.ts";
+import { everyDoor } from "./doors/index.ts";
 import { downloadKinds, largeFiles, waysOut } from "./files.ts";
 import { realJobs } from "./jobs/index.ts";
 import { consolePicture, linkAndStart } from "./link.ts";
@@ -27,6 +28,7 @@ const PARTS = {
   bodies: largeBodies,
   parsers: parserCosts,
   link: linkAndStart,
+  doors: everyDoor,
   console: consolePicture,
 };
 
