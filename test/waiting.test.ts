@@ -44,6 +44,12 @@ describe("a step is over when what it set off is over", () => {
       "a chain with a pause in it",
       `fetch("/late?ms=900").then((r) => r.text()).then(() => setTimeout(() => fetch("/late?ms=900&b").then(filter), 300))`,
     ],
+    ["a frame", `requestAnimationFrame(() => fetch("/late?ms=300").then(filter))`],
+    ["an observer", `new ResizeObserver(() => fetch("/late?ms=300").then(filter)).observe(list)`],
+    [
+      "a scroll",
+      `list.style.cssText = "height: 1em; overflow: auto"; list.onscroll = () => fetch("/late?ms=300").then(filter); list.scrollTop = 9`,
+    ],
     ["another site's API", `fetch("http://api.elsewhere.invalid/late").then(filter)`],
     [
       "a part that is marked as busy",
@@ -68,6 +74,13 @@ describe("a step is over when what it set off is over", () => {
     await show(`<a href=?2 onclick="history.pushState(0, '', href); this.className = 'on'; setTimeout(() => who.textContent = 'Ida', 2000); return false">Next client</a>
       <h1 id=who>Eva</h1><button onclick="${say("'Stored for ' + who.textContent")}">Store</button>${out}`);
     expect((await batch(click("Next client"), click("Store"))).page).toContain("Stored for Ida");
+  });
+
+  test("such as a step back through the history", async () => {
+    const store = (where) => `<button onclick="${say(`'Stored in ${where}'`)}">Store</button>${out}`;
+    await show(store("the list"));
+    await show(`<button onclick="this.append('!'); history.back()">Zurück</button>${store("the form")}`);
+    expect((await batch(click("Zurück"), click("Store"))).page).toContain("Stored in the list");
   });
 
   test("such as an upload", async () => {

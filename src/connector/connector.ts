@@ -54,6 +54,8 @@ export class Connector {
   /** The latest call, while it is unanswered. */
   private latest?: string;
   private runsBegun: Promise<unknown> = Promise.resolve();
+  /** A run answers while its end is being told. The next call leaves after that, on the same socket. */
+  private concluded?: Promise<unknown>;
   private onFirstStep?: () => void;
   private loadedRuns?: Promise<Runs>;
 
@@ -82,9 +84,10 @@ export class Connector {
 
   /** Frees the run's tab, and tells the owner's report of a routine. A desktop that is away frees it by itself. */
   async concludeRun(sourceId: string, routine?: boolean, code?: string): Promise<void> {
-    await this.liveClient()
+    this.concluded = this.liveClient()
       .then((client) => client.ask({ op: "run-ended", sourceId, routine, code }))
       .catch(ignore);
+    await this.concluded;
   }
 
   /** Later calls wait until the run's first step has left, or they would overtake it. */
@@ -145,6 +148,7 @@ export class Connector {
   async close(): Promise<void> {
     const { session } = this.options;
     (await this.loadedRuns)?.endAll();
+    await this.concluded;
     if (session && this.current?.client.lease)
       await this.current.client.ask({ op: "bye", session }, AbortSignal.timeout(300)).catch(ignore);
     this.current?.client.close();
@@ -211,7 +215,7 @@ export class Connector {
     let unused: Socket | undefined;
     try {
       const { answer } = await this.departures.run(async () => {
-        const client = await reached;
+        const [client] = await Promise.all([reached, this.concluded]);
         // Where the set is off, the call goes without its files, for the desktop to refuse and record.
         const uploads = async () => this.toolSets().includes("upload") || (await this.hello()).tools.includes("upload");
         for (const args of uploadsIn(call))

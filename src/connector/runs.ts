@@ -146,7 +146,7 @@ export class Runs {
     const shows =
       steps.length > 0 && (ended.failure ? ended.failure.error.code !== "cancelled" : ended.json === undefined);
     const look = shows ? await run.closingLook(Boolean(ended.failure), output) : undefined;
-    if (steps.length) await this.host.concludeRun(id);
+    if (steps.length) void this.host.concludeRun(id);
     const files = steps.flatMap((step) => step.files.map(({ sourceId: _, ...file }) => file));
     const overflow = output.length > LIMITS.answerCharacters ? await this.host.imports.keepText(id, output) : undefined;
     const text = answerText(run, output, ended, { look, overflow: overflow?.file });

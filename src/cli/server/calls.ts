@@ -11,12 +11,14 @@ export async function call({ args: [name, tool = "", json = ""], options }: Invo
   // A run ends with this process, so it is waited for, and a signal lets its step finish.
   const stop = new AbortController();
   if (tool === "browser_run") process.once("SIGINT", () => stop.abort()).once("SIGTERM", () => stop.abort());
-  const result = await connectorOf(options, name).call(tool, given, stop.signal);
+  const connector = connectorOf(options, name);
+  const result = await connector.call(tool, given, stop.signal);
   if (options.json) printJson(result);
   else print(textOf(result));
   if (result.isError) process.exitCode = 1;
   if (!json && result._meta.pikobot.code === "bad-arguments")
     say("Give the arguments as JSON after the tool's name, or - there to read them from stdin.");
+  await connector.close();
 }
 
 export async function listTools({ args: [name], options }: Invocation): Promise<void> {

@@ -1,4 +1,4 @@
-import { BridgeError } from "../../errors.ts";
+import { BridgeError, ignore } from "../../errors.ts";
 import type { Field, FieldKind } from "../../page/act/fields.ts";
 import type { CallContext, Target } from "../calls/call-context.ts";
 import { onScreen, showCursor } from "./aiming.ts";
@@ -15,7 +15,10 @@ const REFUSALS: Partial<Record<FieldKind, [string, string]>> = {
 
 /** What kind of field an element is, where the agent may write to it. */
 export async function inspect(call: CallContext, target: Target): Promise<FieldTarget> {
-  const field = await call.ask(target.doc.call("field", target.id));
+  const asked = call.ask(target.doc.call("field", target.id));
+  asked.catch(ignore);
+  await target.vouched;
+  const field = await asked;
   checkPassword(call, field.password);
   await permitUse(call, target);
   return { ...target, ...field };

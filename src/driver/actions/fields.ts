@@ -78,7 +78,9 @@ export async function type(
   call: CallContext,
   { target, text, replace, submit, slowly }: Arguments<"browser_type">,
 ): Promise<Acted> {
-  const field = await (target === undefined ? fieldAtCaret(call, slowly) : inspect(call, await call.resolve(target)));
+  const field = await (target === undefined
+    ? fieldAtCaret(call, slowly)
+    : inspect(call, await call.resolve(target, { eagerly: true })));
   checkEditable(field);
   await permitTyping(call, field);
   return shownEvenIfLost(
@@ -144,9 +146,10 @@ export async function fillForm(call: CallContext, { fields }: Arguments<"browser
       try {
         // A choice may fill or replace the fields after it, and so may a text that the site is asked about.
         if (field && (field.kind !== "text" || call.step.requests.length)) await answered(call, field.doc);
-        else if (field && !known[index]) await call.ask(field.doc.call("rest", { ms: 0, stake: "view", ignored: [] }));
+        else if (field && !known[index])
+          await call.ask(field.doc.call("rest", { ms: 0, stake: "action", ignored: [] }));
         const fillOne = async () => {
-          field = await nextField(call, known[index] ?? (await call.resolve(target)), index);
+          field = await nextField(call, known[index] ?? (await call.resolve(target, { eagerly: true })), index);
           const said = call.notes.length;
           const [one, last] = [field, index === fields.length - 1];
           const filled = await call.outcome.whileSetting(

@@ -1,3 +1,4 @@
+/// <reference lib="es2026.typedarrays" />
 import { centre } from "../dom/geometry.ts";
 import { elementOf, Refusal } from "../dom/ids.ts";
 import { announce } from "./fields.ts";
@@ -12,10 +13,7 @@ export function startUpload(): void {
 }
 
 export function addBytes(base64: string): void {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  parts.push(bytes);
+  parts.push(Uint8Array.fromBase64(base64));
 }
 
 export function endFile(name: string, type: string): void {

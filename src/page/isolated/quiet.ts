@@ -14,6 +14,10 @@ export function nextFrame(): Promise<void> {
   });
 }
 
+/** Resolves once the page has no other task to run, or has drawn a frame meanwhile. */
+export const tasksDone = (): Promise<void> =>
+  Promise.race([scheduler.postTask(() => {}, { priority: "background" }), nextFrame()]);
+
 /** Whether something is fading or sliding into place. Colour changes and endless animations do not count. */
 export function inMotion(): boolean {
   return document.getAnimations().some(({ effect, playState }) => {

@@ -1,9 +1,10 @@
 import type { PageWorld } from "../../protocol/page.ts";
+import { answerAboutFrames } from "./frames.ts";
 import { setState } from "./loan.ts";
 import { shunLatestField } from "./menus.ts";
 import { held } from "./popups.ts";
 import { blobs, later, wrap } from "./shared.ts";
-import { answerAboutTimers } from "./timers.ts";
+import { answerAboutTimers, holdStep } from "./timers.ts";
 import "./clipboard.ts";
 import "./clipboard-reading.ts";
 import "./inline-frames.ts";
@@ -20,6 +21,8 @@ declare const channel: string;
 /** Known to the driver alone, so that a page cannot change its own state. */
 declare const key: string;
 
+const TRAVERSAL_MS = 100;
+
 // A blob is kept a little past its revocation: pages revoke the address as soon as they have clicked it.
 
 wrap(URL, "createObjectURL", (proceed, _, [source]) => {
@@ -33,7 +36,15 @@ wrap(URL, "revokeObjectURL", (proceed, _, [url]) => {
   later(() => blobs.delete(url), 10_000);
 });
 
+// Chrome tells of a step through the history only once it has heard of it itself.
+for (const name of ["back", "forward", "go"] as const)
+  wrap(History.prototype, name, (proceed, _, args) => {
+    holdStep(TRAVERSAL_MS);
+    proceed(...args);
+  });
+
 answerAboutTimers();
+answerAboutFrames();
 
 const world: PageWorld = {
   update(given, state, afterMenu) {

@@ -1,3 +1,4 @@
+import { noteListener } from "./frames.ts";
 import { wrap } from "./shared.ts";
 
 declare const channel: string;
@@ -29,6 +30,7 @@ function note(target: unknown, type: string): void {
 wrap(EventTarget.prototype, "addEventListener", (proceed, self, args) => {
   const [type, , options] = args;
   if (!options?.signal) note(self, type);
+  noteListener(type);
   return proceed(...args);
 });
 

@@ -1,7 +1,7 @@
 import type { Rest, RestRequest, Stake, TimerQuestion, Unrest } from "../../protocol/page.ts";
 import { census } from "../dom/census.ts";
 import { awaitsFrame } from "../isolated/inline-frames.ts";
-import { inMotion, nextFrame } from "../isolated/quiet.ts";
+import { inMotion, nextFrame, tasksDone } from "../isolated/quiet.ts";
 import { slides } from "../isolated/slides.ts";
 import { reaction } from "./reaction.ts";
 
@@ -47,13 +47,17 @@ function awaitsTimer(stake: Stake): boolean {
   return anyTimer({ upTo: { load: TIMER_MS.load, answer: TIMER_MS.input, input, edit: TIMER_MS.debounce } });
 }
 
+/** Whether a further action can follow without a frame, since the page has answered and none of its code runs in one. */
+const needsNoFrame = (stake: Stake): boolean =>
+  stake === "action" && reaction.changed && !document.getAnimations().length && tell("ignores-frames");
+
 /** Waits until the page has stopped reacting, or for `ms`. */
 export async function rest({ ms, stake, ignored }: RestRequest): Promise<Rest> {
   const deadline = performance.now() + ms;
   const counts = (unrest: Unrest, holds: () => boolean) => (!ignored.includes(unrest) && holds() ? unrest : undefined);
   const waiting = () =>
     counts("marker", () => reaction.marksBusy) ?? counts("timer", () => awaitsFrame() || awaitsTimer(stake));
-  for (let restless = 0; ; ) {
+  for (let [restless, first] = [0, true]; ; first = false) {
     const [mutations, y, steps, between, before] = [
       census.mutations,
       scrollY,
@@ -61,7 +65,7 @@ export async function rest({ ms, stake, ignored }: RestRequest): Promise<Rest> {
       slides.betweenSteps,
       waiting(),
     ];
-    await nextFrame();
+    await (first && !before && needsNoFrame(stake) ? tasksDone() : nextFrame());
     const moves = () => between || y !== scrollY || steps !== slides.steps || isLoading() || inMotion();
     const changes = () => mutations !== census.mutations && ++restless < RESTLESS_FRAMES;
     const unrest = before ?? waiting() ?? counts("motion", () => moves() || changes());
