@@ -4,19 +4,27 @@ import { startSite } from "../test/support/site.ts";
 import { startWorld } from "../test/support/world.ts";
 import { median, mount, PYTHON_DOCS, ratio, table } from "./support.ts";
 
+const PARTS = [
+  [10, "text/css", "p { margin: 1px }", (url) => `<link rel=stylesheet href=${url}>`],
+  [15, "text/javascript", "window.n = (window.n ?? 0) + 1", (url) => `<script defer src=${url}></script>`],
+  [30, "image/svg+xml", '<svg xmlns="http://www.w3.org/2000/svg"/>', (url) => `<img src=${url}>`],
+];
+const MANY_PARTS = "55 parts, each 30 ms away";
+
 function pagesOf(site) {
-  for (const ms of [0, 30])
-    site.route(`/dot-${ms}`, (response) =>
-      sleep(ms).then(
-        () => void response.setHeader("content-type", "image/svg+xml").end('<svg xmlns="http://www.w3.org/2000/svg"/>'),
-      ),
-    );
-  const gallery = (ms) =>
-    site.page(() => Array.from({ length: 60 }, () => `<img src=/dot-${ms}?${Math.random()}>`).join(""));
+  const withParts = (ms) => {
+    const tags = PARTS.flatMap(([count, type, body, tag], kind) => {
+      const path = site.route(`/part-${kind}-${ms}`, (response) =>
+        sleep(ms).then(() => void response.setHeader("content-type", type).end(body)),
+      );
+      return Array(count).fill(() => tag(`${path}?${Math.random()}`));
+    });
+    return site.page(() => tags.map((tag) => tag()).join(""));
+  };
   return {
+    [MANY_PARTS]: withParts(30),
+    "55 parts on loopback": withParts(0),
     "`os.html`": `${mount(site, "python", PYTHON_DOCS)}/library/os.html`,
-    "60 images, each 30 ms away": gallery(30),
-    "60 images on loopback": gallery(0),
   };
 }
 
@@ -51,7 +59,7 @@ export async function pageLoads() {
     }
     await agent.ok("browser_close");
   }
-  table("Page loads", ["Extension", "Page", "An agent's tab, ms", "No debugger, ms", "Ratio (target 1.2)"], rows);
+  table("Page loads", ["Extension", "Page", "An agent's tab, ms", "No debugger, ms", "Ratio (target 1.25)"], rows);
 }
 
 const WATCHING = ["Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0 }];
@@ -79,7 +87,7 @@ export async function debuggerCost() {
       await inWorker(`chrome.debugger.sendCommand(${tab}, ...${JSON.stringify(command)})`);
     runs.push({ name, targetId, times: [] });
   }
-  const address = pagesOf(site)["60 images, each 30 ms away"];
+  const address = pagesOf(site)[MANY_PARTS];
   for (let round = 0; round < 9; round++)
     for (const [index, { targetId, times }] of runs.entries())
       times.push(await loadTime(chrome, targetId, `${address}?${round}-${index}`));

@@ -24,6 +24,7 @@ import { hasTwin } from "./twin.ts";
 declare const BUILD: string;
 
 const RETRY_MS = 1000;
+const GATHER_MS = 12;
 const HANDSHAKE_MS = 5000;
 
 export type LinkProblem = "unpaired" | "away" | "stranger" | Refusal;
@@ -63,14 +64,17 @@ export class Link extends Emitter<Events> {
     for (; ; await sleep(RETRY_MS)) this.setProblem((await this.connect(methods).catch(logUnexpected)) ?? "away");
   }
 
-  /** What is sent in one turn travels as one message. */
-  send(frame: Frame): void {
-    if (this.outgoing.push(frame) > 1) return;
-    queueMicrotask(() => {
-      const frames = this.outgoing.splice(0);
-      if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(frames));
-    });
+  /** What is sent in one turn travels as one message. What `canWait` goes with the next that cannot, or after a moment. */
+  send(frame: Frame, canWait = false): void {
+    const isFirst = this.outgoing.push(frame) === 1;
+    if (!canWait) queueMicrotask(this.flush);
+    else if (isFirst) setTimeout(this.flush, GATHER_MS);
   }
+
+  private readonly flush = (): void => {
+    const frames = this.outgoing.splice(0);
+    if (frames.length && this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(frames));
+  };
 
   private setProblem(problem?: LinkProblem): void {
     if (this.problem === problem) return;

@@ -9,6 +9,9 @@ import type { OwnedTab } from "./state.ts";
 /** The driver listens to none of these, and a page makes many. */
 const UNHEARD =
   /^(Network\.(\w+ExtraInfo|resourceChangedPriority|policyUpdated|requestServedFromCache|webSocketFrame\w+|eventSource\w+)|Debugger\.script\w+)$/;
+/** A loading page makes four of these for each of its parts, and nothing waits on our answer to any. */
+const PROGRESS = /^Network\.(requestWillBeSent|responseReceived|dataReceived|loadingFinished)$/;
+const [BURST, BURST_MS] = [10, 250];
 const ENDS_PAUSE = /^Fetch\.(continueRequest|failRequest|fulfillRequest)$/;
 
 interface Session {
@@ -41,6 +44,8 @@ const withoutValues = (result: unknown) => ({
 export class Sessions {
   private readonly byId = new Map<string, Session>();
   private readonly byTab = new Map<number, Session>();
+  /** When the latest events of a request's progress came. */
+  private progress: number[] = [];
 
   constructor(
     private readonly link: Link,
@@ -130,6 +135,13 @@ export class Sessions {
         this.byId.set(id, { id, tab, debuggee: { tabId: tab.tabId, sessionId: id }, paused: new Set() });
       else if (method === "Target.detachedFromTarget") this.byId.delete(id);
     }
-    this.link.send({ cdp: { sessionId: session.id, method, params } });
+    this.link.send({ cdp: { sessionId: session.id, method, params } }, PROGRESS.test(method) && this.isBurst());
+  }
+
+  /** A single request, as a click makes, is told of at once. */
+  private isBurst(): boolean {
+    const now = performance.now();
+    this.progress = [...this.progress.slice(1 - BURST), now];
+    return this.progress.length === BURST && now - (this.progress[0] ?? 0) < BURST_MS;
   }
 }
