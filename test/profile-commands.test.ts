@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { aimedAt } from "../src/protocol/profile.ts";
 import { standIns } from "./support/desktops.ts";
-import { REPO, temporary } from "./support/processes.ts";
+import { pikobot, REPO, temporary } from "./support/processes.ts";
 import { loadUnpacked, newDesktop } from "./support/profiles.ts";
 
 const refusal = (code, words) => ({ code, stderr: expect.stringContaining(words) });
@@ -47,6 +47,16 @@ test("two profiles share no name, port, folder or service, and a damaged one doe
     [["pause", "--profile", "wrok"], 2, "Give --profile home or --profile work"],
   ];
   for (const [args, code, words] of cases) expect(await attempt(args)).toMatchObject(refusal(code, words));
+  const lone = ["--bridge-root", path.join(temporary(), "lone")];
+  await owner("init", "--extension", "--port", port, ...lone);
+  expect(await attempt(["profiles", "rename", "lone", ...lone])).toMatchObject(refusal(1, "config set port N"));
+  const instance = ["--instance", temporary()];
+  for (const one of [home, work]) {
+    const input = (await one.owner("pair", endpoint)).stdout;
+    expect((await pikobot(["mcp", "browser-remote", "-", ...instance], { input })).stderr).toContain(
+      `"browser-${one.name}"`,
+    );
+  }
   const services = await Promise.all([home, work].map((one) => one.json("service", "status")));
   expect(services[0].file).not.toBe(services[1].file);
 

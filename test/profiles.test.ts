@@ -149,7 +149,7 @@ test("with the Playwright extension too, each reaches its own, and the other's t
   const flags = ["--user-data-dir", chrome.userDataDir, "--browser-path", chrome.executable, "--token-stdin"];
   const init = (name, folder) =>
     second.attempt(["init", "--name", name, "--profile", folder, ...flags], { input: tokens.work });
-  const far = temporary();
+  const [far, withSockets] = [temporary(), await startSshd()];
   const visit = async (name) =>
     (await pikobot(["--instance", far, "mcp", "call", `browser-${name}`, "browser_navigate", `{"url":"${WHO}"}`]))
       .stdout;
@@ -157,13 +157,34 @@ test("with the Playwright extension too, each reaches its own, and the other's t
     await must(init(name, folder));
     const profile = second.profile(name);
     await profile.serve();
-    const { stdout: input } = await profile.owner("pair", (await profile.json("status")).endpoint);
-    await must(pikobot(["--instance", far, "mcp", "browser-remote", "-"], { input }));
+    await profile.owner("pair", "--ssh", "box", "--ssh-config", withSockets.config(), "--instance", far);
+    expect((await tunnelUp(profile)).farEnd).toContain("a socket");
   }
   expect((await init("third", FOLDERS.work)).stderr).toContain('The profile "work" has that Chrome profile already');
   expect(await visit("personal")).toContain("error bad-token");
   await must(second.profile("personal").tryOwner(["token", "set", "--token-stdin"], { input: tokens.personal }));
   for (const name of Object.keys(FOLDERS)) expect(await visit(name)).toContain(`Signed in as=${name}`);
+});
+
+test("our extension, loaded where the other profile has Playwright's, serves nothing while Chrome has yet to note it", async () => {
+  const [slip, home] = [newDesktop(), temporary()];
+  loadUnpacked(home, "Default", [], { [OFFICIAL_ID]: { path: EXTENSION } });
+  await must(
+    slip.attempt(["init", "--name", "theirs", "--profile", `${home}/data/Default`, "--token-stdin"], {
+      input: chrome.token,
+    }),
+  );
+  await slip.owner("init", "--extension", "--name", "ours");
+  const ours = slip.profile("ours");
+  await ours.serve();
+  await startChrome(site.port, { home, otherExtension: await ours.folder() });
+  const findings = [];
+  await until(
+    async () =>
+      findings.push((await ours.tryOwner(["doctor"])).stdout) && findings.at(-1).includes("another bridge uses"),
+    90_000,
+  );
+  for (const found of findings) expect(found).toContain("BROKEN extension");
 });
 
 describe("two copies of our extension that were loaded into one Chrome profile", () => {
@@ -174,11 +195,17 @@ describe("two copies of our extension that were loaded into one Chrome profile",
     const [extension, otherExtension] = await Promise.all([one.folder(), two.folder()]);
     const shared = await startChrome(site.port, { extension, otherExtension });
     for (const profile of [one, two]) await profile.serve();
+    const strayWorker = () =>
+      until(async () => {
+        const { targetInfos } = await shared.send("Target.getTargets");
+        return targetInfos.find(({ url }) => url.includes(extensionId(otherExtension)))?.targetId;
+      });
+    await until(async () => (await shared.evaluate(shared.worker, "chrome.storage.local.get()")).twins);
+    // One whose worker Chrome has ended is still there.
+    await shared.close(await strayWorker());
     for (const { stdout } of await Promise.all([one, two].map((profile) => profile.tryOwner(["doctor"]))))
       expect(stdout).toMatch(/BROKEN extension: .* a Chrome profile that another bridge uses/);
-    const { targetInfos } = await shared.send("Target.getTargets");
-    const stray = targetInfos.find(({ url }) => url.includes(extensionId(otherExtension))).targetId;
-    await shared.evaluate(stray, "void setTimeout(() => chrome.management.uninstallSelf(), 50)");
+    await shared.evaluate(await strayWorker(), "void setTimeout(() => chrome.management.uninstallSelf(), 50)");
     expect((await one.tryOwner(["doctor"])).stdout).toContain("ok     click and download");
   });
 });

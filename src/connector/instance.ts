@@ -4,7 +4,7 @@ import path from "node:path";
 import { z } from "zod";
 import { BridgeError } from "../errors.ts";
 import { DEFAULT_PROFILE } from "../protocol/profile.ts";
-import { checkName, type Pairing, pairingSchema } from "../protocol/record.ts";
+import { checkName, type Pairing, pairingSchema, USUAL_ENTRY } from "../protocol/record.ts";
 import { socketDirectory } from "../vault/places.ts";
 import { checkPrivateDirectory, privateDirectory, remove } from "../vault/private-files.ts";
 import { StateFile } from "../vault/state-file.ts";
@@ -16,8 +16,6 @@ const entrySchema = z.strictObject({
   pairing: pairingSchema,
 });
 export type Entry = z.output<typeof entrySchema> & { name: string };
-
-const USUAL_ENTRY = "browser-remote";
 
 const foldersSchema = z.strictObject({ folders: z.array(z.string()) });
 

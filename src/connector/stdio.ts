@@ -3,11 +3,11 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { ignore } from "../errors.ts";
 import { HEARTBEAT_MS } from "../protocol/connector.ts";
 import { catalog } from "../tools/catalog.ts";
-import { toolServer } from "../tools/server.ts";
+import { type ToolProvider, toolServer } from "../tools/server.ts";
 import { within } from "../waiting.ts";
 import type { Connector } from "./connector.ts";
 
-/** The tool list waits this long to hear from the desktop, and otherwise goes by what was last known. */
+/** The instructions and the tool list wait this long to hear from the desktop, and otherwise go by what was last known. */
 const FIRST_CONTACT_MS = 100;
 
 /** Serves MCP on stdin and stdout until stdin closes. */
@@ -29,18 +29,15 @@ export async function serveAgent(connector: Connector): Promise<void> {
       .finally(() => (beating = undefined)));
   const first = within(FIRST_CONTACT_MS, heartbeat());
   const timer = setInterval(heartbeat, HEARTBEAT_MS);
-  const list = async () => {
-    await first;
+  const list = () => {
     listed = true;
     return catalog(sets);
   };
-  serveStdio(
-    () =>
-      (server = toolServer(
-        { list, call: (name, args, cancelled) => connector.call(name, args, cancelled) },
-        { listChanged: true, profile },
-      )),
-  );
+  serveStdio(async () => {
+    await first;
+    const call: ToolProvider["call"] = (name, args, cancelled) => connector.call(name, args, cancelled);
+    return (server = toolServer({ list, call }, { listChanged: true, profile }));
+  });
   await new Promise((resolve) => {
     process.stdin.once("end", resolve).once("close", resolve);
     process.once("SIGTERM", resolve).once("SIGINT", resolve);

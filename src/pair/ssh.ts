@@ -44,10 +44,18 @@ export async function askSocketDirectory(settings: TunnelSettings, interactive: 
   return answer.socketDirectory;
 }
 
-/** Sends the record through SSH's stdin, so that it is in no argument list on either side. Resolves to the entry's name. */
-export async function sendRecord(settings: TunnelSettings, pairing: Pairing, flags: string[]): Promise<string> {
+/** Sends the record through SSH's stdin, so that it is in no argument list on either side. Resolves to the entry's name, where the server says it. */
+export async function sendRecord(
+  settings: TunnelSettings,
+  pairing: Pairing,
+  flags: string[],
+): Promise<string | undefined> {
   const request = { settings, args: ["browser-remote", "-", "--over-ssh", ...flags] };
-  const answer = await askOnce(request, formatRecord(pairing), z.object({ entry: z.string().regex(NAME) }));
+  const answer = await askOnce(
+    request,
+    formatRecord(pairing),
+    placeSchema.extend({ entry: z.string().regex(NAME).optional() }),
+  );
   if (answer instanceof BridgeError) throw new BridgeError(answer.code, maskKnown(answer.message, [pairing.bearer]));
   return answer.entry;
 }

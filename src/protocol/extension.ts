@@ -35,7 +35,7 @@ export interface Hello {
   hasTwin?: boolean;
 }
 /** `reload` where the package holds another build of the extension. */
-export type Refusal = "other-profile" | "shared-profile" | "reload" | "old-extension" | "old-bridge";
+export type Refusal = "other-profile" | "shared-profile" | "too-soon" | "reload" | "old-extension" | "old-bridge";
 export interface Welcome {
   proof: string;
   refusal?: Refusal;

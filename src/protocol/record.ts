@@ -5,6 +5,8 @@ import { PROFILE_NAME } from "./profile.ts";
 
 export const NAME = /^[a-z0-9][\w.-]{0,39}$/i;
 
+export const USUAL_ENTRY = "browser-remote";
+
 export function checkName(kind: string, name: string): string {
   if (NAME.test(name) && !(name in Object.prototype)) return name;
   throw misuse(`That is not a usable ${kind} name.`, "Use up to 40 letters, digits, dots, dashes and underscores.");

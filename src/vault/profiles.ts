@@ -1,8 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
+import { z } from "zod";
 import { ignore } from "../errors.ts";
 import { DEFAULT_PROFILE, PROFILE_NAME } from "../protocol/profile.ts";
 import { defaultBridgeRoot, profilesDirectory, realPath } from "./places.ts";
+import { StateFile } from "./state-file.ts";
 
 export interface Profile {
   name: string;
@@ -12,11 +14,12 @@ export interface Profile {
   isNamed: boolean;
 }
 
+const namedSchema = z.object({ name: z.string().regex(PROFILE_NAME).optional() });
+
 /** A damaged root must not keep the owner from the others, so it is listed whatever its file holds. */
 function storedName(directory: string): string | undefined {
   try {
-    const { name } = JSON.parse(fs.readFileSync(path.join(directory, "config.json"), "utf8").trim());
-    return typeof name === "string" && PROFILE_NAME.test(name) ? name : undefined;
+    return new StateFile(path.join(directory, "config.json"), namedSchema).read().name;
   } catch {
     return ignore();
   }

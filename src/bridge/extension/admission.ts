@@ -5,19 +5,28 @@ import { siblingsOf } from "../profiles/siblings.ts";
 import type { Store } from "../state/store.ts";
 import { packagedBuild } from "./folder.ts";
 
+/** Chrome writes down that a profile has loaded an extension up to ten seconds later. */
+const PREFERENCES_MS = 12_000;
+
 function versionRefusal({ build, protocol }: Hello): Refusal | undefined {
   if (protocol === undefined) return build === packagedBuild() ? undefined : "reload";
   if (protocol !== PROTOCOL_VERSION) return protocol < PROTOCOL_VERSION ? "old-extension" : "old-bridge";
 }
 
-/** Why an extension that has the key is not served. The first that is served binds the bridge to its Chrome profile. */
-export async function judgeExtension(store: Store, hello: Hello): Promise<Refusal | undefined> {
+/**
+ * Why an extension that has the key is not served, after it has been dialling for so long. The first that is served
+ * binds the bridge to its Chrome profile.
+ */
+export async function judgeExtension(store: Store, hello: Hello, dialledMs: number): Promise<Refusal | undefined> {
   const { config, vault, root } = store;
   const { extension } = vault;
   if (!extension || (extension.profile ?? hello.profile) !== hello.profile) return "other-profile";
   // The bridge that had the Chrome profile first keeps it.
   if (!extension.profile && hello.hasTwin && config.name) return "shared-profile";
-  if (sharerOf(config.browser, siblingsOf(root))) return "shared-profile";
+  const siblings = siblingsOf(root);
+  if (sharerOf(config.browser, siblings)) return "shared-profile";
+  const mayBeUnwritten = !extension.profile && dialledMs < PREFERENCES_MS;
+  if (mayBeUnwritten && siblings.some(({ browser }) => browser.mode === "profile")) return "too-soon";
   const refusal = versionRefusal(hello);
   if (!refusal && !extension.profile)
     await store.changeVault(() => ({ extension: { ...extension, profile: hello.profile } }));
@@ -32,6 +41,10 @@ const REFUSED: Record<Refusal, [fact: string, next: string]> = {
   "shared-profile": [
     "The Pikobot extension was loaded into a Chrome profile that another bridge uses.",
     "The owner must remove it there, and load it into a Chrome profile of its own.",
+  ],
+  "too-soon": [
+    "The bridge is still making sure that the Pikobot extension was loaded into a Chrome profile of its own.",
+    "Try again in 15 seconds.",
   ],
   reload: [
     "The Pikobot extension is of another release than the bridge.",

@@ -40,6 +40,8 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
   private shown = "";
   private showing?: NodeJS.Timeout;
   private refused?: { refusal: Refusal; at: number };
+  /** When the extension in each Chrome profile first proved itself. */
+  private readonly firstDials = new Map<string, number>();
   private readonly steps = new Queue();
 
   constructor(private readonly parts: Parts) {
@@ -130,7 +132,9 @@ export class ExtensionServer extends Emitter<{ changed: [] }> {
   private async admit(socket: WebSocket, trust: () => void): Promise<void> {
     const { store, commands } = this.parts;
     const { hello, proof } = await challenge(socket, this.key ?? "");
-    const refusal = await this.steps.run(() => judgeExtension(store, hello));
+    const since = this.firstDials.get(hello.profile) ?? Date.now();
+    this.firstDials.set(hello.profile, since);
+    const refusal = await this.steps.run(() => judgeExtension(store, hello, Date.now() - since));
     socket.send(JSON.stringify({ proof, refusal, name: store.config.name } satisfies Welcome));
     this.refused = refusal && { refusal, at: Date.now() };
     if (refusal) return socket.close();

@@ -36,8 +36,7 @@ export const usualEndpointPort = async (siblings: Sibling[]): Promise<number> =>
 
 export const freeExtensionPort = (siblings: Sibling[]): Promise<number> => freePort([10_000, 18_000], siblings);
 
-export function checkPortApart(port: number, siblings: Sibling[]): void {
+export function checkPortApart(port: number, siblings: Sibling[], next = "Choose another."): void {
   const holder = siblings.find(({ ports }) => ports.includes(port));
-  if (holder)
-    throw new BridgeError("port-taken", `Port ${port} belongs to the profile "${holder.name}".`, "Choose another.");
+  if (holder) throw new BridgeError("port-taken", `Port ${port} belongs to the profile "${holder.name}".`, next);
 }

@@ -7,7 +7,7 @@ import { DEFAULT_PORT, Root } from "../../bridge/state/root.ts";
 import { describeBrowser } from "../../browser/describe.ts";
 import { parseToken } from "../../browser/token.ts";
 import { BUNDLED, checkForExtension, resolveEntrypoint } from "../../driver/transport/playwright/entrypoint.ts";
-import { messageOf, misuse } from "../../errors.ts";
+import { misuse } from "../../errors.ts";
 import { checkProfileName } from "../../protocol/profile.ts";
 import { absolute, defaultBridgeRoot } from "../../vault/places.ts";
 import { desktopProfiles, enlist, unusedPlace } from "../../vault/profiles.ts";
@@ -15,9 +15,9 @@ import { desktopCommand, rootPath } from "../places.ts";
 import type { Invocation } from "../spec.ts";
 import { readSecret, say } from "../terminal.ts";
 import { wholeNumber } from "../values.ts";
-import { asOwner } from "./as-owner.ts";
 import { type BrowserOptions, chooseBrowser } from "./choose-browser.ts";
 import { install } from "./extension.ts";
+import { nameTheOthers } from "./profiles.ts";
 
 interface Options extends BrowserOptions {
   name?: string;
@@ -54,17 +54,6 @@ function placeOf({ bridgeRoot }: Invocation["options"], name?: string): { root: 
   return { root, siblings: name ? everyProfile() : [] };
 }
 
-/** The bridge that was alone needed no name. From now on its cards and its agents must be able to say which it is. */
-async function nameTheOthers(siblings: Sibling[]): Promise<void> {
-  for (const { name, directory } of siblings.filter(({ isNamed }) => !isNamed)) {
-    await asOwner({ bridgeRoot: directory }, (owner) => owner.rename(name)).catch((error) =>
-      say(`The bridge in ${directory} could not be told its name. ${messageOf(error)}`),
-    );
-    say(`Your first bridge is now the profile "${name}". To call it something else:`);
-    say(`  browser-bridge profiles rename personal --profile ${name}`);
-  }
-}
-
 export async function init({ args: [entrypointGiven], options }: Invocation<Options>): Promise<void> {
   const name = options.name === undefined ? undefined : checkProfileName(options.name);
   const { root, siblings } = placeOf(options, name);
@@ -81,7 +70,7 @@ export async function init({ args: [entrypointGiven], options }: Invocation<Opti
   if (name) enlist(root.directory, name);
   const made = name ? `the profile "${name}"` : "a bridge";
   say(`Made ${made} for ${describeBrowser(browser).description}. Its private files are in ${root.directory}.`);
-  await nameTheOthers(siblings);
+  if (name) await nameTheOthers();
   if (browser.mode === "extension") await install({ options: { dir: options.dir, bridgeRoot: root.directory } });
   say(`Next:\n  ${desktopCommand("pair --ssh HOST", root.directory)}\n  ${desktopCommand("serve", root.directory)}`);
 }

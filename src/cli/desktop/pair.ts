@@ -9,7 +9,7 @@ import { findFarEnd, tryTunnel } from "../../pair/trial.ts";
 import { checkHost, rowOf, sameTunnel, splitHost, type TunnelSettings } from "../../pair/tunnel-settings.ts";
 import { sitesFrom } from "../../policy/pattern.ts";
 import type { Status } from "../../protocol/owner.ts";
-import { checkName, formatRecord, loopbackEndpoint } from "../../protocol/record.ts";
+import { checkName, formatRecord, loopbackEndpoint, USUAL_ENTRY } from "../../protocol/record.ts";
 import { shellWord } from "../../text.ts";
 import { absolute } from "../../vault/places.ts";
 import { desktopCommand, rootPath } from "../places.ts";
@@ -118,7 +118,8 @@ async function pairOverSsh({ options }: Invocation<Options>): Promise<void> {
   }
   const url = `http://127.0.0.1:${tunnel.remotePort ?? port}/mcp`;
   const record = { url, bridgeId, bearer, agent, profile, tools, socket: !tunnel.remotePort };
-  const entry = await sendRecord(tunnel, record, [...naming, ...(options.replace ? ["--replace"] : [])]);
+  const savedAs = await sendRecord(tunnel, record, [...naming, ...(options.replace ? ["--replace"] : [])]);
+  const entry = savedAs ?? options.as ?? USUAL_ENTRY;
   const { serving } = await asOwner(options, async (owner) => {
     warnIfShared(await owner.status(), options, tunnel.host);
     await owner.commitGrant(grant, tunnel);

@@ -46,8 +46,20 @@ export async function listProfiles({ options }: Invocation): Promise<void> {
   ]);
 }
 
+/** The bridge that was alone needed no name. From now on its cards and its agents must be able to say which it is. */
+export async function nameTheOthers(): Promise<void> {
+  for (const { name, directory } of desktopProfiles().filter(({ isNamed }) => !isNamed)) {
+    await asOwner({ bridgeRoot: directory }, (owner) => owner.rename(name)).catch((error) =>
+      say(`The bridge in ${directory} could not be told its name. ${messageOf(error)}`),
+    );
+    say(`Your first bridge is now the profile "${name}". To call it something else:`);
+    say(`  browser-bridge profiles rename personal --profile ${name}`);
+  }
+}
+
 export async function rename({ args: [typed = ""], options }: Invocation): Promise<void> {
   const name = checkProfileName(typed);
   await asOwner(options, (owner) => owner.rename(name));
   say(`It is now the profile "${name}". Its entries on servers keep their names.`);
+  await nameTheOthers();
 }

@@ -16,7 +16,7 @@ export async function saveRemote({
   const instance = instanceOf(options);
   const name = asked ?? instance.nameFor(pairing);
   instance.add(name, pairing, { replace: options.replace, renew: options.overSsh });
-  if (options.overSsh) print(MARKER + JSON.stringify({ entry: name }));
+  if (options.overSsh) print(MARKER + JSON.stringify({ socketDirectory: instance.socketDirectory, entry: name }));
   else say(`Saved "${name}". Check the link with: pikobot mcp connect ${name}`);
 }
 

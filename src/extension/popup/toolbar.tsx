@@ -20,6 +20,7 @@ const PROBLEMS: Record<LinkProblem, string> = {
     "The bridge belongs to another Chrome profile. To move it here, run browser-bridge extension install.",
   "shared-profile":
     "Another bridge uses this Chrome profile. In chrome://extensions, remove the copy of Pikobot that does not belong here, and load it into its own Chrome profile.",
+  "too-soon": "The bridge is making sure that no other uses this Chrome profile. That takes a few seconds.",
   reload: "The bridge is of another version. Update this extension, or the package.",
   "old-extension":
     "This extension is too old for the bridge. Press Update in chrome://extensions, with Developer mode on.",
