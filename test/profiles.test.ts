@@ -93,13 +93,20 @@ test("an agent that may use this computer's own ports is kept from the other's c
     [personal, atHome, work],
     [work, atWork, personal],
   ]) {
-    const { text } = await agent.call("browser_navigate", { url: `http://127.0.0.1:${site.port}/` });
-    expect(text).toContain(`browser-bridge --profile ${profile.name} sites allow 127.0.0.1`);
     await profile.owner("sites", "allow", "127.0.0.1");
     expect((await agent.go(`http://127.0.0.1:${site.port}/`)).page).toContain("Elsewhere");
     const { console: url } = await other.json("status");
     expect((await agent.call("browser_navigate", { url })).code).toBe("site-denied");
   }
+});
+
+test("a rule holds in one profile, and the command that the agent is told of names it", async () => {
+  await personal.owner("sites", "default", "deny");
+  const url = "http://news.invalid/";
+  expect((await atWork.go(url)).page).toContain("Elsewhere");
+  const { text } = await atHome.call("browser_navigate", { url });
+  expect(text).toContain("browser-bridge --profile personal sites allow news.invalid");
+  await personal.owner("sites", "default", "allow");
 });
 
 test("a question says whose it is on the phone, the console, the toolbar and the terminal", async () => {
