@@ -75,11 +75,14 @@ test("a spin button and a mixed box succeed only where they have moved", async (
       stepper("Fives", 5) +
       stepper("Stuck", 0) +
       box("Days", "ariaChecked = ariaChecked !== 'true'") +
+      box("Toppings", "ariaChecked = { mixed: 'true', true: 'false', false: 'mixed' }[ariaChecked]") +
       box("Fixed", ""),
   );
   expect((await fill({ Ones: -3, Fives: 35, Days: false })).page).toMatch(
     /"Ones".* = "-3".*"Fives".* = "35".*"Days" unchecked/s,
   );
+  await fill({ Toppings: false });
+  expect((await fill({ Toppings: true })).page).toContain('"Toppings" checked');
   expect((await fill({ Fives: 12 })).text).toMatch(/^error not-applied: It stands at 10,/);
   expect((await fill({ Stuck: 4 })).code).toBe("not-applied");
   expect((await fill({ Fixed: false })).text).toMatch(/^error not-applied.*still mixed/);

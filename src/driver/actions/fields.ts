@@ -28,8 +28,8 @@ async function toggle(call: CallContext, field: FieldTarget, value: string): Pro
   const { doc, id } = field;
   const state = () => afterwards(call, () => doc.call("isChecked", id).then((checked) => checked ?? "mixed"));
   let before: boolean | "mixed" = field.checked ?? "mixed";
-  // From partly ticked, a first click may go either way.
-  for (const _ of before === "mixed" ? [1, 2] : [1]) {
+  // A box that can be partly ticked may go either way from that, or pass through it.
+  for (const _ of [1, 2]) {
     await clickInPassing(call, field, "Click");
     // A switch may wait for the site's answer before it moves.
     const { seen, unanswered } = await lookFor(call, state, (now) => now !== before, { doc });
