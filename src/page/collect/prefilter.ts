@@ -14,6 +14,17 @@ const IN_LINE = /^(a|span|b|i|u|s|em|strong|code|kbd|mark|small|sub|sup|abbr|tim
 const squeezed = (text: string): string =>
   (/^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : fold(text)).replace(/[\s|·~\u200b]+/g, "");
 
+const texts = new WeakMap<Element, { at: number; text: string }>();
+
+/** An element's text, `squeezed`. Folding it takes most of a search's time, so it is kept until it changes. */
+function textOf(element: Element): string {
+  const known = texts.get(element);
+  if (known && !census.hasChanged(element, known.at)) return known.text;
+  const text = squeezed(element.textContent);
+  texts.set(element, { at: census.updates, text });
+  return text;
+}
+
 export const isLargePage = (): boolean => document.getElementsByTagName("*")[LARGE_PAGE] !== undefined;
 
 /** Words to look for, without laying anything out. */
@@ -41,12 +52,12 @@ class Needle {
         lead(field);
   }
 
-  isIn(text: string): boolean {
+  private isIn(text: string): boolean {
     return text.length >= this.words.length && squeezed(text).includes(this.words);
   }
 
-  mayBeIn(element: Element, text: string): boolean {
-    return this.leading.has(element) || this.isIn(text);
+  mayBeIn(element: Element): boolean {
+    return this.leading.has(element) || textOf(element).includes(this.words);
   }
 }
 
@@ -84,7 +95,7 @@ export class Prefilter {
     const [cells, columns] = [[...(container?.children ?? [])], grid.gridTemplateColumns.split(" ").length];
     if (columns < 2 || cells.length <= LONG_LIST) return mates;
     for (const [at, cell] of cells.entries()) {
-      if (mates.size / columns > this.most || !this.needle.mayBeIn(cell, cell.textContent)) continue;
+      if (mates.size / columns > this.most || !this.needle.mayBeIn(cell)) continue;
       for (const mate of cells.slice(at - (at % columns), at - (at % columns) + columns)) mates.add(mate);
     }
     return mates;
@@ -97,16 +108,15 @@ export class Prefilter {
     if (element.matches("[role$=grid]") && !element.getElementsByTagName("*")[LARGE_PAGE]) return "read";
     if (this.overflowed && siblings > LONG_LIST) return "skip";
     if (siblings === 1 || element.childElementCount > LONG_LIST) return "filter";
-    const text = element.textContent;
-    if (text.length > 200_000) return "filter";
-    const found = this.needle.mayBeIn(element, text) || (siblings <= LONG_LIST && this.second?.mayBeIn(element, text));
+    if (siblings <= LONG_LIST && element.textContent.length > 200_000) return "filter";
+    const found = this.needle.mayBeIn(element) || (siblings <= LONG_LIST && this.second?.mayBeIn(element));
     if (!found)
       return this.always.has(element)
         ? "filter"
         : IN_LINE.test(element.localName) && siblings <= LONG_LIST * 4
           ? "read"
           : "skip";
-    if (text.length > SMALL_PART && text.replace(/\s+/g, " ").length > SMALL_PART) return "filter";
+    if (textOf(element).length > SMALL_PART) return "filter";
     this.overflowed ||= ++this.passed > this.most;
     return this.overflowed ? "skip" : "read";
   }
