@@ -4,7 +4,7 @@ import { type Item, isWritten, nodesOf, type TextLine, wordsOf } from "./line.ts
 import { hasState, isArea, isControl, isWords, isWrapper, type PageNode } from "./node.ts";
 
 export const LONGEST_VALUE = 200;
-export const OPTIONS_SHOWN = 8;
+const OPTIONS_SHOWN = 8;
 const CUT_AT = 200;
 
 /** What is only pressed needs no role: its ref says that it can be. */

@@ -93,11 +93,12 @@ function matchOf(node: PageNode, typed: string, { purpose, turnsPage }: Query): 
 }
 
 /** The plain words of the page that match, each as the innermost node that has them. */
-function textCandidates(lines: TextLine[], typed: string): Candidate[] {
+function textCandidates(lines: TextLine[], typed: string, purpose: Purpose): Candidate[] {
   const words = plain(typed);
   return lines.flatMap((line, at) =>
     (hasWords(plainWords(line), words) ? holdersOf(line, words) : [])
       .filter(({ node, last }) => last && isWords(last) && !enclosing(node, ({ role }) => role === "heading"))
+      .filter(({ node, exact }) => exact || purpose === "read" || !node.place?.covered)
       .map(({ node, exact }) => ({ node, at, role: "text", name: typed, match: exact ? LOOSE : WORDS_OF })),
   );
 }
@@ -190,7 +191,7 @@ export function candidatesFor(query: Query, lines: TextLine[]): Line[] {
   const fits = ({ match, role: own }: Candidate) =>
     match !== undefined &&
     (role ? own === role || (name && related(own) && (match <= LOOSE || FAMILIES[0]?.test(own))) : name);
-  const matching = [...named.filter(fits), ...(!role && name ? textCandidates(lines, name) : [])];
+  const matching = [...named.filter(fits), ...(!role && name ? textCandidates(lines, name, purpose) : [])];
   const inside = within === undefined ? undefined : new Within(lines, within);
   const ranks = matching.map((candidate) => rankOf(candidate, role, purpose));
   for (const rank of [...new Set(ranks)].sort((a, b) => a - b)) {

@@ -1,7 +1,7 @@
 import type { Reading, ReadRequest } from "../../protocol/view.ts";
 import { nodesOf } from "../../view/line.ts";
 import { indexOf, linesOf } from "../../view/lines.ts";
-import { dropIdleDropAreas, markTakenSlots } from "../../view/passes/areas.ts";
+import { dropDisabledBlanks, dropIdleDropAreas, markTakenSlots } from "../../view/passes/areas.ts";
 import { withoutRepeats } from "../../view/passes/repeats.ts";
 import { renderComparable } from "../../view/print.ts";
 import { isNamed } from "../../view/targets.ts";
@@ -50,7 +50,7 @@ export function readScreen(request: ReadRequest): Reading {
     recall:
       mode === "view" ? new Recall(JSON.stringify([document.baseURI, screen, scrollY, knownSecrets()])) : undefined,
   });
-  const tree = collector.tree(mode === "view" ? [dropIdleDropAreas, markTakenSlots] : []);
+  const tree = collector.tree(mode === "view" ? [dropIdleDropAreas, dropDisabledBlanks, markTakenSlots] : []);
   const lines = mode === "view" ? withoutRepeats(linesOf(tree)) : indexOf(tree);
   rememberNames(lines);
   settleLines(tree, lines);

@@ -1,6 +1,6 @@
 import type { Box } from "../../protocol/view.ts";
 import { shorten } from "../../text.ts";
-import { contains, demote, isControl, nodesIn, ownWords, type PageNode, takesValue } from "../node.ts";
+import { contains, demote, hasState, isControl, nodesIn, ownWords, type PageNode, takesValue } from "../node.ts";
 import { quote } from "../print.ts";
 
 const FEWEST_SLOTS = 4;
@@ -14,6 +14,18 @@ export function dropIdleDropAreas(nodes: PageNode[]): void {
     const inside = nodesIn(area);
     if (drags ? !area.name && inside.some(takesValue) : !area.name || inside.some(isControl)) demote(area);
   }
+}
+
+/** A blank place that cannot be clicked, such as a calendar's cell before the first day, is only blank. */
+export function dropDisabledBlanks(nodes: PageNode[]): void {
+  for (const node of nodes)
+    if (
+      node.role === "clickable" &&
+      node.name === "(unnamed)" &&
+      node.parent?.role === "cell" &&
+      hasState(node, "disabled")
+    )
+      demote(node);
 }
 
 function covers(over: Box, slot: Box): boolean {

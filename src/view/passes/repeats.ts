@@ -2,7 +2,7 @@ import type { Item } from "../line.ts";
 import { lineWords, nodesOf, type TextLine } from "../line.ts";
 import type { PageNode } from "../node.ts";
 import { isWords, takesValue } from "../node.ts";
-import { quote } from "../print.ts";
+import { printLine, quote } from "../print.ts";
 
 const ALIKE_SHOWN = 3;
 const ALIKE_CUT = 12;
@@ -92,9 +92,28 @@ function withoutFormattingBars(lines: TextLine[]): TextLine[] {
   });
 }
 
+/** Some tables say their headings again at the foot. */
+function withoutRepeatedHeadings(lines: TextLine[]): TextLine[] {
+  let headings: { words: string; table?: PageNode } | undefined;
+  return lines.filter((line) => {
+    const { role, parent, children } = line.node;
+    if (role !== "row" || !children.some(({ tag }) => tag === "th")) return true;
+    if (parent?.tag === "thead") headings = { words: printLine(line, { bare: true }), table: parent.parent };
+    return !(
+      parent?.tag === "tfoot" &&
+      headings?.table === parent.parent &&
+      headings?.words === printLine(line, { bare: true })
+    );
+  });
+}
+
 /** Leaves out of a view what costs tokens and tells nothing more. */
 export const withoutRepeats = (lines: TextLine[]): TextLine[] =>
-  [withoutRunsOfNameless, withoutLabels, withoutDoubledLinks, withoutFormattingBars, withoutRepeatsInRows].reduce(
-    (kept, pass) => pass(kept),
-    lines,
-  );
+  [
+    withoutRunsOfNameless,
+    withoutLabels,
+    withoutDoubledLinks,
+    withoutFormattingBars,
+    withoutRepeatedHeadings,
+    withoutRepeatsInRows,
+  ].reduce((kept, pass) => pass(kept), lines);
