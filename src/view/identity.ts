@@ -21,6 +21,12 @@ export interface Row extends RowWords {
   place: string;
   /** It may be a mere layout, so it helps to find an element again, but a change in it proves nothing. */
   doubtful: boolean;
+  /** What its pictures, buttons and fields say. */
+  contents: string[];
+  /** For a button in a row that no words head: the first of those that no row near it has. */
+  key?: string;
+  /** How often something has been entered in it. */
+  edits: number;
 }
 
 /** What makes something the thing that an agent saw, whichever element stands for it. */
@@ -82,6 +88,17 @@ export function textsIn(root: PageNode, most: number, isPassing?: (node: PageNod
     .map(({ name }) => name.trim().slice(0, LONGEST));
 }
 
+export const contentsOf = (row: PageNode): string[] =>
+  nodesIn(row)
+    .map((node) =>
+      takesValue(node)
+        ? (node.value ?? "")
+        : /^(image|button)$/.test(node.role) && node.nameSource !== "markup"
+          ? node.name
+          : "",
+    )
+    .filter((text) => WORDS.test(text));
+
 export function rowWords(texts: string[], near: Set<string>): RowWords {
   const own = texts.filter((text) => !near.has(text));
   const worded = own.filter((text) => LETTERS.test(text));
@@ -98,6 +115,7 @@ const hasAged = (text: string, now: string[], seconds: number): boolean =>
 /** Whether two rows are about the same thing. A status, a count or an age in a row may change, but not what heads it. */
 export function sameRow(was: Row | undefined, now: Row | undefined, seconds: number): boolean {
   if (!was || !now || (was.doubtful && now.doubtful)) return true;
+  if (was.key && now.edits <= was.edits && !now.contents.includes(was.key)) return false;
   // Where rows differ only by their times, one that has aged cannot be told from its neighbour.
   const isTold = (text: string) =>
     ![...was.near, ...now.near].some((other) => withoutTimes(other) === withoutTimes(text));

@@ -83,6 +83,8 @@ interface RecordAround {
   /** How many parents above the element it is. */
   up: number;
   doubtful: boolean;
+  /** Whether a record near it has a copy of the element. */
+  repeats(): boolean;
 }
 
 /**
@@ -90,7 +92,7 @@ interface RecordAround {
  * unless the other one has this control too, also where that shows only under the pointer.
  */
 export function* recordsAround(element: Element, reach: number, stamped = stampOf): Generator<RecordAround> {
-  if (isWholeRow(element)) yield { record: element, up: 0, doubtful: false };
+  if (isWholeRow(element)) yield { record: element, up: 0, doubtful: false, repeats: () => false };
   const stamp = stamped(element);
   for (
     let [record, up] = [parentOf(element), 1];
@@ -100,12 +102,15 @@ export function* recordsAround(element: Element, reach: number, stamped = stampO
     const isDialog = record.matches(DIALOGS);
     if (!isDialog && (isCell(record) || record.clientHeight > innerHeight)) continue;
     const marked = isDialog || isMarkedRow(record);
-    const copies = (marked ? [] : peersOf(record, reach)).flatMap((peer) => {
-      const same = peer.getElementsByTagName(element.localName);
-      return same[30] ? [] : [...same];
-    });
-    const sure = marked || (stamp !== "" && copies.some((copy) => stamped(copy) === stamp));
-    if (sure || copies.length) yield { record, up, doubtful: !sure };
+    const peers = peersOf(record, reach);
+    const copies = () =>
+      peers.flatMap((peer) => {
+        const same = peer.getElementsByTagName(element.localName);
+        return same[30] ? [] : [...same];
+      });
+    const repeats = () => stamp !== "" && copies().some((copy) => stamped(copy) === stamp);
+    const sure = marked || repeats();
+    if (sure || copies().length) yield { record, up, doubtful: !sure, repeats };
   }
 }
 

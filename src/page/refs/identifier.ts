@@ -1,4 +1,12 @@
-import { captionOf, type Identity, openerOf, rowWords, textsIn, withoutCounts } from "../../view/identity.ts";
+import {
+  captionOf,
+  contentsOf,
+  type Identity,
+  openerOf,
+  rowWords,
+  textsIn,
+  withoutCounts,
+} from "../../view/identity.ts";
 import { isControl, nodesIn, type PageNode, takesValue } from "../../view/node.ts";
 import { LETTERS } from "../../view/words.ts";
 import { Collector } from "../collect/collector.ts";
@@ -36,9 +44,20 @@ const textStamp = (box: Element | null): string =>
 /** Whether nothing that an identity was read from has changed, so that it need not be read again. */
 export const isUntouched = (element: Element, { stamps, href, row, subject }: Stamped): boolean =>
   (!href || href === element.getAttribute("href")) &&
+  !row?.key &&
   (!row || stamps.row === textStamp(ancestor(element, row.up))) &&
   (!subject || stamps.subject === textStamp(ancestor(element, subject.up))) &&
   stamps.own === ownStamp(element);
+
+const edits = new WeakMap<Element, number>();
+for (const type of ["input", "change"])
+  addEventListener(
+    type,
+    (event) => {
+      for (const one of event.composedPath()) if (one instanceof Element) edits.set(one, (edits.get(one) ?? 0) + 1);
+    },
+    true,
+  );
 
 function memoised<T>(compute: (element: Element) => T): (element: Element) => T {
   const known = new Map<Element, T>();
@@ -66,6 +85,11 @@ export class Identifier {
   private readonly rowOf = memoised((record) =>
     rowWords(this.textsOf(record), new Set(peersOf(record, NEIGHBOURS).flatMap(this.textsOf))),
   );
+  private readonly contentsOf = memoised((record) => [this.nodeOf(record) ?? []].flat().flatMap(contentsOf));
+  private readonly keyOf = memoised((record) => {
+    const { own } = rowWords(this.contentsOf(record), new Set(peersOf(record, NEIGHBOURS).flatMap(this.contentsOf)));
+    return own.find((text) => LETTERS.test(text)) ?? own[0];
+  });
   private readonly stampOf = memoised(stampOf);
   private readonly textStamp = memoised(textStamp);
   private nodes?: Map<object | undefined, PageNode>;
@@ -126,11 +150,25 @@ export class Identifier {
 
   private rowAround(element: Element, caption: string): Identity["row"] {
     let found: Identity["row"];
-    for (const { record, up, doubtful } of recordsAround(element, NEIGHBOURS, this.stampOf)) {
-      if ((doubtful && found) || !this.textsOf(record).some((text) => !caption.includes(text))) continue;
+    for (const { record, up, doubtful, repeats } of recordsAround(element, NEIGHBOURS, this.stampOf)) {
+      if (doubtful && found) continue;
+      const hasWords = this.textsOf(record).some((text) => !caption.includes(text));
+      const key =
+        (!hasWords || !this.rowOf(record).lead) && !element.matches(FIELDS) && repeats()
+          ? this.keyOf(record)
+          : undefined;
+      if (!hasWords && (!key || key === caption)) continue;
       const ofKind = record.getElementsByTagName(element.localName);
       const place = `${Array.prototype.indexOf.call(ofKind, element)}/${ofKind.length}`;
-      found = { ...this.rowOf(record), up, place, doubtful };
+      found = {
+        ...this.rowOf(record),
+        up,
+        place,
+        doubtful,
+        key,
+        contents: this.contentsOf(record),
+        edits: edits.get(record) ?? 0,
+      };
       if (!doubtful) break;
     }
     return found;

@@ -49,7 +49,7 @@ const rowKey = ({ row }: Identity): string =>
 const isTelling = (identity: Identity): boolean =>
   identity.caption !== "" || !goesByCaption(identity) || identity.row?.doubtful === false;
 const exactKey = ({ tag, role, caption, row }: Identity): string =>
-  `${tag} ${role}\n${caption}\n${row ? (row.lead ?? row.texts) : ""}`;
+  `${tag} ${role}\n${caption}\n${row ? (row.lead ?? [row.key, row.texts]) : ""}`;
 
 /** The ways in which a redrawn element is known again, from the surest. */
 const KEYS: Array<(identity: Identity) => string | undefined> = [
