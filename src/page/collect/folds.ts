@@ -1,6 +1,6 @@
 import type { PageNode } from "../../view/node.ts";
 import { descendants, parentOf } from "../dom/tree.ts";
-import { backdrop, legible } from "../facts/sight.ts";
+import { backdrop, isStyledAway, legible } from "../facts/sight.ts";
 import type { Visit, Walk } from "./scope.ts";
 import { collapsed } from "./text.ts";
 
@@ -22,13 +22,7 @@ function foldedBy(opener: Element, menus: boolean): Element | undefined {
 /** Nothing here is laid out, so only its style can tell whether a person would see it once it is open. */
 function wouldShow(element: Element, visibility: string): boolean {
   const style = getComputedStyle(element);
-  const flat =
-    style.overflow !== "visible" && Math.min(Number.parseFloat(style.height), Number.parseFloat(style.width)) <= 1;
-  const away =
-    Math.min(Number.parseFloat(style.left), Number.parseFloat(style.top)) < -900 ||
-    style.clipPath !== "none" ||
-    style.transform.startsWith("matrix(0,");
-  return style.display !== "none" && Number(style.opacity) >= 0.05 && style.visibility === visibility && !flat && !away;
+  return style.visibility === visibility && style.clipPath === "none" && !isStyledAway(style);
 }
 
 /** Adds the words that are folded away under a control. They get that control's ref, since it must be opened first. */

@@ -1,5 +1,5 @@
 import { census } from "../dom/census.ts";
-import { isClear, legible } from "./sight.ts";
+import { isClear, isStyledAway, legible } from "./sight.ts";
 
 /** Letters, digits and the signs that mean something by themselves. Separators, arrows and quotes are decoration. */
 const MEANINGFUL = /[\p{L}\p{N}\p{Sc}%+−✓✔✗✘★☆*]|^\s*-\s*$/u;
@@ -15,14 +15,11 @@ function drawn(element: Element, part: "::before" | "::after", behind: string): 
   const text = [...strings]
     .map(([, string = ""]) => string.replace(/\\([\da-f]{1,6}) ?|\\(.)/g, (_, code, letter) => (code ? " " : letter)))
     .join("");
-  if (!MEANINGFUL.test(text) || style.display === "none" || Number(style.opacity) < 0.05) return "";
-  const flat =
-    style.overflow !== "visible" && Math.min(Number.parseFloat(style.height), Number.parseFloat(style.width)) <= 1;
+  if (!MEANINGFUL.test(text) || isStyledAway(style)) return "";
   // An icon font draws a glyph for a single letter.
   const glyph = text.length === 1 && /icon|awesome|glyph/i.test(style.fontFamily);
-  const away = Number.parseFloat(style.left) < -900 || /^matrix\(0, 0, 0, 0/.test(style.transform);
   const own = isClear(style.backgroundColor) ? behind : style.backgroundColor;
-  if (flat || glyph || away || !legible(element, style, own)) return "";
+  if (glyph || !legible(element, style, own)) return "";
   return style.display === "inline" && style.position === "static" && style.marginLeft === style.marginRight
     ? text
     : ` ${text} `;

@@ -225,6 +225,17 @@ export const isVisible = (element: Element): boolean =>
 export const isRendered = (element: Element): boolean =>
   element.checkVisibility({ opacityProperty: true }) || getComputedStyle(element).display === "contents";
 
+/** For what has no box to measure, such as words that CSS draws: whether its style alone hides it. */
+export function isStyledAway(style: CSSStyleDeclaration): boolean {
+  const least = (...lengths: string[]) =>
+    Math.min(...lengths.map((length) => Number.parseFloat(length)).filter(Number.isFinite));
+  if (style.display === "none" || Number(style.opacity) < 0.05 || least(style.left, style.top) < -900) return true;
+  return (
+    (style.overflow !== "visible" && least(style.height, style.width) <= 1) ||
+    style.transform.startsWith("matrix(0, 0,")
+  );
+}
+
 export function isSliver(element: Element): boolean {
   const { width, height } = element.getBoundingClientRect();
   return width < 4 || height < 4;
