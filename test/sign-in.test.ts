@@ -110,6 +110,15 @@ test("only the sign-in's own request passes a read-only site's rule", async () =
   expect([site.hits("/sealed"), (await login()).blocked]).toEqual([[], undefined]);
 });
 
+test("a sign-in has worked although a write of the next page waits for the owner", async () => {
+  await bridge.owner("sites", "confirm", host);
+  const saves = `document.body.innerHTML = '${INBOX}'; fetch('/settings', {method: 'POST', body: 'dark'})`;
+  await show(scripted(`fetch('/session', {method: 'POST', body}).then(() => { ${saves} })`));
+  expect((await signIn()).text).toMatch(/Signed in.*waiting for the owner/s);
+  await answer(false);
+  expect([(await login()).blocked, site.hits("/settings")]).toEqual([undefined, []]);
+});
+
 test("the form's real button is pressed, with the mouse unless it is covered", async () => {
   const drawn = `<form>${NAME}${SECRET}<div style="cursor:pointer" onmouseup="fetch('/session?' + event.isTrusted, {method: 'POST', body: pw.value})
     .then(() => document.body.innerHTML = '${INBOX}')">Kirjaudu</div></form><script>const { pw } = document.forms[0]</script>`;
@@ -200,6 +209,12 @@ test("in a language that no list has, a session shows in what the site denies to
   await agent.go(`http://${host}/isango`);
   expect((await signIn()).text).toContain("Signed in");
 
+  site.route("/posted", (response) => response.setHeader("set-cookie", "s=2") && "Sawubona");
+  const leaves = (response, { headers }) =>
+    headers.cookie?.includes("s=2") ? redirect(response, "/cha") : form(NAME + SECRET, "/posted");
+  await agent.go(`http://${host}${site.route("/leaves", leaves)}`);
+  expect((await signIn()).text).toContain("Signed in");
+
   site.route("/token", "t");
   site.route("/data", (response, { headers }) => void response.writeHead(headers.authorization ? 200 : 401).end("{}"));
   site.route("/words", "{}");
@@ -209,6 +224,7 @@ test("in a language that no list has, a session shows in what the site denies to
   await show(app("/data"));
   const signedIn = await signIn();
   expect([signedIn.text, signedIn.text.includes("401")]).toEqual([expect.stringContaining("Signed in"), false]);
+  expect((await agent.see()).text).not.toContain("401");
   await show(app("/words"));
   expect((await signIn()).text).toContain("cannot be told");
 });
@@ -236,6 +252,16 @@ test("a step that asks only for a further field gets the stored one, or is named
   await show(form(NAME + SECRET, "/first"));
   expect((await signIn()).text).toContain("Signed in");
   expect(sent("/third")).toEqual([{ a: "Ikati" }, { a: "Bhubesi" }]);
+});
+
+test("a field that went with the password is not filled again on the page that follows", async () => {
+  await change({ fields: [["Branch", "042"]] });
+  const BRANCH = "<label>Branch <input name=b></label>";
+  const menu = "<a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a> <a href=/d>D</a>";
+  site.route("/home", `<h1>Welcome, ada</h1>${menu}${form(BRANCH, "/stock", "OK")}`);
+  await show(form(BRANCH + NAME + SECRET, "/home"));
+  expect((await signIn()).text).toContain("Signed in");
+  expect([sent("/home"), sent("/stock")]).toEqual([[{ b: "042", user: "ada", pw: PASSWORD }], []]);
 });
 
 test("a further field that comes first is filled on the owner's word, and the sign-in goes on", async () => {

@@ -52,6 +52,8 @@ export interface Given {
   account: string;
   /** Of the field that got the password, if one did. */
   passwordLabel?: string;
+  /** The labels of the further fields that stood beside the login's own. */
+  extras?: string[];
 }
 
 /** What a document shows of a sign-in, and of how one has ended. */

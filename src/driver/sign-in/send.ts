@@ -59,16 +59,21 @@ export async function awaitVerdict(
   if (settled.failure) throw settled.failure;
   const late = () =>
     new BridgeError("sign-in-failed", `The site has not answered the ${sent.form.part} in time.`, "Look at the page.");
-  if (unansweredIn(settled.left) || settled.left.some(({ kind }) => kind === "owner")) throw late();
+  const held = settled.left.some(({ kind }) => kind === "owner");
+  if (unansweredIn(settled.left) || (held && attempt.exchange.sent !== "yes")) throw late();
 
   const passwordLabel = sent.form.password ? mainLabel(sent.form) : sent.passwordLabel;
+  const beside = sent.form.fields.filter(({ id }) => sent.form.part !== "field" && sent.form.extras.includes(id));
+  const given = { account, passwordLabel, extras: beside.map(({ label }) => label) };
   const look = async () => {
-    const seen = await survey(call, { account, passwordLabel });
+    const seen = await survey(call, given);
     const own = seen.filter(({ doc }) => doc.frame.id === sent.doc.frame.id);
     const after = [...own, ...seen.filter((one) => !own.includes(one) && (one === seen[0] || one.form))];
     return { seen, page: after[0], verdict: verdictOn(sent, after, attempt.exchange) };
   };
   const first = await look();
+  // What waits for the owner may be a part of the sign-in, or only a write of the next page. Success shows which.
+  if (held && first.verdict.is !== "accepted" && !("unproven" in first.verdict)) throw late();
   if (first.verdict.final) return first;
   // Some pages go on after a pause, and nothing shows when an answer is due on a socket.
   const waiting = attempt.exchange.sent === "maybe" && first.verdict.is !== "accepted";

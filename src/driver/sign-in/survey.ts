@@ -22,7 +22,7 @@ export async function survey(call: CallContext, given?: Given): Promise<Seen[]> 
   const look = async (doc: Doc): Promise<Seen[]> => {
     const asked = doc.call("surveySignIn", given);
     const seen = await (doc === top ? call.ask(asked) : within(INCIDENTAL_MS, asked.catch(logUnexpected)));
-    return seen && seen !== LATE ? [{ ...withFurther(tab, seen, given?.account), doc }] : [];
+    return seen && seen !== LATE ? [{ ...withFurther(tab, seen, given), doc }] : [];
   };
   return (await Promise.all([top, ...inner].map(look))).flat();
 }
