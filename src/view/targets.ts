@@ -24,6 +24,10 @@ const NEAR_MISSES = 5;
 /** Names that share fewer of their letter pairs have nothing to do with each other. */
 const NEAR = 0.45;
 
+/** A file's size after a name is no word. After a link's name, neither is any other number with its unit. */
+const SIZE = /\(~?[\d., ]+[kmgt]?i?[bo]\)/;
+const AMOUNT = /\(~?\p{N}[\p{N}., ]*\p{L}+\)/u;
+
 /** Roles that look the same on screen, so that a step for a page not yet seen may give one for another. */
 const FAMILIES = [
   /^(button|link|clickable|tab|menuitem.*|option|treeitem)$/,
@@ -85,7 +89,7 @@ function matchOf(node: PageNode, typed: string, { purpose, turnsPage }: Query): 
     purpose !== "press" ||
     !isButton(node) ||
     wasCut ||
-    !LETTERS.test(name.replace(part, "")) ||
+    !LETTERS.test(name.replace(part, "").replace(node.href ? AMOUNT : SIZE, "")) ||
     (node.record && isPiece());
   if (folded.some((name) => hasWords(name, part) && mayBePart(name))) return WORDS_OF;
   const starts = (name: string) => ` ${name}`.includes(` ${part}`) && mayBePart(name);
