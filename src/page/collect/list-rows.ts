@@ -6,7 +6,7 @@ import { census } from "../dom/census.ts";
 import { boxOfElement, screenBox } from "../dom/geometry.ts";
 import { idOf } from "../dom/ids.ts";
 import { closest, parentOf } from "../dom/tree.ts";
-import { gridOf, isHeadingRow } from "../facts/grid.ts";
+import { headingRowsOf, looksLikeHeadings } from "../facts/grid.ts";
 import { learnSecrets } from "../facts/secrets.ts";
 import { isPageBox, reachable, scrolls } from "../facts/sight.ts";
 import { nextReading, reconcile } from "../refs/refs.ts";
@@ -22,9 +22,7 @@ const LOADING = onlyWordsFor("loading");
 
 /** A table's heading rows, and the others. */
 function tableOf(rows: Element[]): { head: Element[]; body: Element[] } {
-  const heads = (row: Element) => isHeadingRow(row, gridOf([row]).get(row) ?? []);
-  const firstBody = rows.findIndex((row) => !heads(row));
-  const head = firstBody < 0 ? rows : rows.slice(0, firstBody);
+  const head = headingRowsOf(rows);
   // Some tables repeat their headings at the foot.
   const words = (row: Element) => row.textContent.replace(/\s+/g, "");
   const repeated = new Set(head.map(words));
@@ -32,7 +30,9 @@ function tableOf(rows: Element[]): { head: Element[]; body: Element[] } {
     head,
     body: rows
       .slice(head.length)
-      .filter((row) => !(repeated.has(words(row)) && (row.matches("tfoot > *") || heads(row)))),
+      .filter(
+        (row) => !(head.length && repeated.has(words(row)) && (row.matches("tfoot > *") || looksLikeHeadings(row))),
+      ),
   };
 }
 

@@ -51,12 +51,38 @@ export function gridOf(rows: Element[]): Map<Element, Cells> {
   return grid;
 }
 
-export function isHeadingRow(row: Element, cells: Cells): boolean {
-  const heads = (cell?: Element) =>
-    !cell || cell.matches("th:not([scope=row]),[role=columnheader]") || !cell.textContent.trim();
-  return (
-    row.matches("thead > *") || (cells.every(heads) && cells.some((cell) => cell?.matches("th,[role=columnheader]")))
-  );
+const cellTags = (row?: Element): string =>
+  row
+    ? cellsIn(row)
+        .map(({ localName }) => localName)
+        .join()
+    : "";
+
+/** Whether a row has words only in its heading cells. So has a record whose name is a heading, and whose other cells are blank. */
+export function looksLikeHeadings(row: Element): boolean {
+  const cells = cellsIn(row);
+  const heads = (cell: Element) => cell.matches("th:not([scope=row]),[role=columnheader]");
+  return cells.some(heads) && cells.every((cell) => heads(cell) || !cell.textContent.trim());
+}
+
+/** The rows that name a table's columns. Where its markup does not say which they are, they must differ from its records. */
+export function headingRowsOf(rows: Element[]): Element[] {
+  const isHeading = (row: Element, at: number) => {
+    if (row.matches("thead > *")) return true;
+    if (!looksLikeHeadings(row)) return false;
+    if (row.querySelector("[role=columnheader],[scope=col]")) return true;
+    // Only a heading that spans something has further headings below it.
+    const above = rows[at - 1];
+    if (above)
+      return (
+        !above.matches("thead > *") &&
+        above.querySelector("[colspan],[rowspan]") !== null &&
+        cellTags(row) !== cellTags(rows.at(-1))
+      );
+    return !cellTags(row).includes("td") || !rows.slice(1, 4).some((other) => cellTags(other) === cellTags(row));
+  };
+  const firstRecord = rows.findIndex((row, at) => !isHeading(row, at));
+  return firstRecord < 0 ? rows : rows.slice(0, firstRecord);
 }
 
 /** Works out the columns of rows as they are asked for. It must not outlive a change to the page. */
