@@ -91,11 +91,8 @@ export class Enforcement {
   private forTabs(): ChromeRule[] {
     const { state } = this;
     const { policy } = state.rules;
-    const groups = new Map<FloorRule[], Map<RequestKind[], number[]>>();
-    const add = (floor: FloorRule[], kinds: RequestKind[], tabId: number) => {
-      const byKinds = groups.get(floor) ?? new Map<RequestKind[], number[]>();
-      groups.set(floor, byKinds.set(kinds, [...(byKinds.get(kinds) ?? []), tabId]));
-    };
+    const bound: Array<{ floor: FloorRule[]; kinds: RequestKind[]; tabId: number }> = [];
+    const add = (floor: FloorRule[], kinds: RequestKind[], tabId: number) => bound.push({ floor, kinds, tabId });
     for (const tab of state.tabs.values()) {
       const [limits, takenOver, guarded] = [
         state.limitsOf(tab) ?? REVOKED,
@@ -107,8 +104,10 @@ export class Enforcement {
       if (!guarded && isStopped("write", siteUrl(tab.url)?.href ?? "about:blank", policy, limits, takenOver))
         add(NO_WRITES, WRITES, tab.tabId);
     }
-    return [...groups].flatMap(([floor, byKinds]) =>
-      [...byKinds].flatMap(([kinds, tabIds]) => chromeRules(floor, kinds, { tabIds })),
+    return [...Map.groupBy(bound, ({ floor }) => floor)].flatMap(([floor, alike]) =>
+      [...Map.groupBy(alike, ({ kinds }) => kinds)].flatMap(([kinds, tabs]) =>
+        chromeRules(floor, kinds, { tabIds: tabs.map(({ tabId }) => tabId) }),
+      ),
     );
   }
 

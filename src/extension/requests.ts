@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { decide } from "../policy/decide.ts";
 import { placeOf } from "../policy/match.ts";
 import { needsLookup, type Resolved } from "../policy/sites.ts";
@@ -15,12 +16,11 @@ const PLAIN = new Set(["Script", "Stylesheet", "Image", "Font", "Media", "Fetch"
 
 /** Decides here about the requests that the driver would only let go, which are most of a page's. */
 export class KnownRequests {
-  private readonly hosts = new Map<string, { resolved: Resolved; until: number }>();
+  private readonly hosts = new LRUCache<string, { resolved: Resolved; until: number }>({ max: REMEMBERED });
 
   constructor(private readonly state: SessionState) {}
 
   noteHost(host: string, resolved: Resolved, until: number): void {
-    if (this.hosts.size > REMEMBERED) this.hosts.clear();
     this.hosts.set(host, { resolved, until });
   }
 
