@@ -134,6 +134,14 @@ test("a canvas grid takes keys, and letters never reach a page that has no field
   expect(await inPage("pin.value")).toBe("");
 });
 
+test("text is read back from the field that stands in for an unseen one, and not for one that is seen", async () => {
+  await show(`<label for=to>An</label><textarea id=to onfocus=chips.focus() style="position: absolute; left: -5000px; opacity: 0"></textarea>
+    <input id=chips> <input aria-label=Betreff onfocus=other.focus()><input id=other>`);
+  await succeeds(type('"An"', "ida@example.invalid"));
+  expect(await inPage("chips.value")).toBe("ida@example.invalid");
+  expect((await type('"Betreff"', "Angebot")).code).toBe("not-applied");
+});
+
 test("what a field made of the text is told, and a loss is never submitted", async () => {
   await show(`<form action=/cut><input aria-label=Short maxlength=5></form><input type=number aria-label=Count>
     <input aria-label=Phone oninput="value = value.replace(/(\\d{3})(\\d+)/, '($1) $2')"><input aria-label=Fixed value=same oninput="value = 'same'">

@@ -83,6 +83,12 @@ describe("a step is over when what it set off is over", () => {
     expect((await batch(click("Zurück"), click("Store"))).page).toContain("Stored in the list");
   });
 
+  test("such as a page's script that is later than a read may be", async () => {
+    site.route("/app.js", (response) => sleep(11_000).then(() => void response.end(say('"Bereit"'))));
+    const { code, page } = await batch(step("navigate", { url: site.page(`${out}<script src=/app.js></script>`) }));
+    expect([code, page.includes("Bereit")]).toEqual([undefined, true]);
+  });
+
   test("such as an upload", async () => {
     const folder = temporary();
     fs.writeFileSync(path.join(folder, "a.txt"), "a");

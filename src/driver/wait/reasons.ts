@@ -56,6 +56,8 @@ function patienceFor(request: Request, { stake, unanswered }: Scene): { ms: numb
   if (loading && POLL.test(url)) return { ms: MOMENT_MS };
   if (thirdParty && (loading || !/Fetch|XHR/.test(type)))
     return { ms: stake === "search" ? EXPECTED_MS : INCIDENTAL_MS };
+  // A page's parts queue for the few connections that Chrome opens to a site.
+  if (loading && /Script|Stylesheet/.test(type)) return { ms: PAGE_MS, stops: true };
   return { ms: writes && !loading ? WRITE_MS : READ_MS, stops: true };
 }
 

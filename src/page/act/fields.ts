@@ -134,6 +134,9 @@ export function field(id: number): Field {
   };
 }
 
+/** For a field that only holds the value, the one to which it last passed the focus. */
+export const standIns = new WeakMap<Element, Element>();
+
 /** Gives an element the focus, and says whether it or a field that it passed the focus to has it now. */
 export function tryFocus(id: number): boolean {
   const element = elementOf(id);
@@ -150,6 +153,7 @@ export function tryFocus(id: number): boolean {
   // A page may pass the focus on, but never into a password field.
   if (now !== element && isPassword(now)) return false;
   const passedOn = (moved || now !== before) && element.matches(":read-write") && now.matches(":read-write");
+  if (passedOn && now !== element) standIns.set(element, now);
   return holds(element, now) || holds(now, element) || passedOn;
 }
 

@@ -3,9 +3,10 @@ import { sameNumber } from "../../view/numbers.ts";
 import { elementOf, findElement } from "../dom/ids.ts";
 import { eventTarget, focused } from "../dom/tree.ts";
 import { clean, learnSecrets, realValue } from "../facts/secrets.ts";
+import { isVisible } from "../facts/sight.ts";
 import { nextFrame } from "../isolated/quiet.ts";
 import { isHiddenInput, surfaceOf } from "./editors.ts";
-import { isTextControl } from "./fields.ts";
+import { isTextControl, standIns } from "./fields.ts";
 
 /** How many frames an editor gets to draw what it was given. */
 const FRAMES = 30;
@@ -89,6 +90,9 @@ export async function readBack(id: number, typed: string, whole: boolean): Promi
     const element = findElement(id);
     if (!element) return { verdict: "unknown" };
     const result = compare(element, typed, whole);
+    const standIn = standIns.get(element);
+    // One that is on screen itself must hold the text itself.
+    if (standIn && !isVisible(element) && compare(standIn, typed, whole).verdict === "same") return { verdict: "same" };
     if (result.verdict === "same" || frame === (isTextControl(element) && !isHiddenInput(element) ? 2 : FRAMES))
       return result;
     await nextFrame();
