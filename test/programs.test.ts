@@ -65,6 +65,11 @@ test("rows come from all pages and from a virtual list, and each is still a targ
     links: [expect.stringContaining("/item?n=5")],
   };
   expect(seen).toEqual([9, fifth, "# Detail 5", "# Detail 1"]);
+  const back = await run(`await goto("${paged}"); await click((await rows(undefined, { next: "Weiter" }))[0])`);
+  expect([back.page.includes("Detail 1"), back.text]).toEqual([
+    true,
+    expect.not.stringContaining("no page was turned"),
+  ]);
 
   await show(`<div id=pane style="height:300px;overflow:auto"><div id=all role=list style="height:6000px;position:relative"></div></div><script>
     const draw = () => { const first = Math.floor(pane.scrollTop / 30); all.innerHTML = Array.from({ length: Math.min(12, 200 - first) }, (_, at) =>

@@ -119,7 +119,7 @@ export async function extractRows(call: CallContext, args: Arguments<"browser_ex
   const { signature, headings, rows } = extraction;
   const seeks = call.request.program?.seeks !== undefined;
   if (ending === "loading") call.notes.push("The page seems to be loading more rows.");
-  const doubt = ending === "last-page" && whyNotTurned(call, extraction.pager);
+  const doubt = !seeks && ending === "last-page" && whyNotTurned(call, extraction.pager);
   if (doubt) call.notes.push(doubt);
   const list = { signature, startedAt, headings, rows: seeks ? [] : rows, more: more && ending !== "loading" };
   call.facts.program = { list, has: ending === "found" };
