@@ -120,6 +120,9 @@ test("research asks nothing for links, redirects, bare names and the owner's sit
   await agent.go(links[0]);
   await mail(results);
   await agent.ok("browser_get_text", { links: true });
+  const carried = await lines("carried");
+  await agent.go("http://books.invalid/ledger");
+  expect(await lines("carried")).toEqual(carried);
   for (const url of [...links, "http://three.invalid/notes", "http://four.invalid", "http://books.invalid/?total=4711"])
     await agent.go(url);
   expect(await lines("approval")).toHaveLength(before);

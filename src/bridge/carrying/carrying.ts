@@ -165,6 +165,8 @@ export class Carrying {
     if (!from.length) return;
     const approved = asked || this.isApproved(agent, consent(site));
     const outcome = approved ? "approved" : this.isOwners(agent, url, cookies) ? "own site" : "unknown site";
+    // To open a page of the owner's next site carries no text, and the call's own line has its path.
+    if (outcome === "own site" && kind === "address" && !url.search && !url.hash) return;
     const detail = `${kind}, after ${from.join(", ")}`;
     this.store.audit.write({ event: "carried", agent, sourceId, url: url.origin, outcome, detail });
     this.trails.add(
