@@ -293,6 +293,8 @@ export class Collector implements Walk {
         if (place === "below") ended ??= flowsDown(style, child);
         if (typeof place === "string") {
           this.options.recall?.met(child);
+          // Past the end of the screen, only what leads to something that floats can still show.
+          if (ended && ![...this.leading].some((one) => parentOf(one) === element)) break;
           continue;
         }
         yield this.element(

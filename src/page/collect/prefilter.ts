@@ -1,5 +1,5 @@
 import { fold } from "../../view/words.ts";
-import { census } from "../dom/census.ts";
+import { census, untilChanged } from "../dom/census.ts";
 import { closest, parentOf } from "../dom/tree.ts";
 import { realValue } from "../facts/secrets.ts";
 
@@ -14,16 +14,8 @@ const IN_LINE = /^(a|span|b|i|u|s|em|strong|code|kbd|mark|small|sub|sup|abbr|tim
 const squeezed = (text: string): string =>
   (/^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : fold(text)).replace(/[\s|·~\u200b]+/g, "");
 
-const texts = new WeakMap<Element, { at: number; text: string }>();
-
-/** An element's text, `squeezed`. Folding it takes most of a search's time, so it is kept until it changes. */
-function textOf(element: Element): string {
-  const known = texts.get(element);
-  if (known && !census.hasChanged(element, known.at)) return known.text;
-  const text = squeezed(element.textContent);
-  texts.set(element, { at: census.updates, text });
-  return text;
-}
+/** Folding takes most of a search's time. */
+const textOf = untilChanged((element) => squeezed(element.textContent));
 
 export const isLargePage = (): boolean => document.getElementsByTagName("*")[LARGE_PAGE] !== undefined;
 

@@ -8,10 +8,8 @@ import { readWhole } from "./whole.ts";
 const pressed = new WeakSet<Element>();
 /** Flutter paints everything on a canvas, and makes elements for it only once this button has been pressed. */
 async function enableSemantics(): Promise<void> {
-  const [button] = [document, ...census.roots].flatMap(
-    (root) => root.querySelector<HTMLElement>("flt-semantics-placeholder") ?? [],
-  );
-  if (!button || pressed.has(button)) return;
+  const button = census.flutterSwitch;
+  if (!button?.isConnected || pressed.has(button)) return;
   pressed.add(button);
   button.click();
   for (let frame = 0; frame < 3; frame++) await nextFrame();

@@ -13,7 +13,7 @@ import { clean } from "../facts/secrets.ts";
 import { reconcile } from "../refs/refs.ts";
 
 /** Settles which number each of these elements has, and returns a way to put that into lines that were made before. */
-function settleRefs(ids: Iterable<number>, tree?: PageNode): (id: number) => number {
+function settleRefs(ids: Iterable<number>, tree: PageNode): (id: number) => number {
   const changes = reconcile(
     [...new Set(ids)].flatMap((id) => findElement(id) ?? []),
     tree,
@@ -30,8 +30,11 @@ export function settleLines(tree: PageNode, lines: TextLine[]): void {
 }
 
 /** Only the few matches of a search are settled, since that costs more than finding them. */
-export function settleMatches(lines: Line[]): Line[] {
-  const settled = settleRefs(lines.flatMap(({ text }) => [...text.matchAll(MARKS)].map(([, id]) => Number(id))));
+export function settleMatches(lines: Line[], tree: PageNode): Line[] {
+  const settled = settleRefs(
+    lines.flatMap(({ text }) => [...text.matchAll(MARKS)].map(([, id]) => Number(id))),
+    tree,
+  );
   return lines.map((line) => ({
     ...line,
     id: settled(line.id),

@@ -79,7 +79,7 @@ export async function readWhole(request: ReadRequest): Promise<Reading> {
   rememberNames(lines);
   if (mode === "find") {
     const { found, unfinished } = find(lines, request.words ?? "", innerHeight);
-    return { ...reading(settleMatches(found)), unfinished: unfinished || prefilter?.overflowed };
+    return { ...reading(settleMatches(found, tree)), unfinished: unfinished || prefilter?.overflowed };
   }
   if (!target) {
     settleLines(tree, lines);
@@ -90,5 +90,5 @@ export async function readWhole(request: ReadRequest): Promise<Reading> {
   if (prefilter && !candidates.length)
     candidates = candidatesFor(target, linesOf(new Collector("view", roots, { screen, window: screen }).tree()));
   const frames = lines.filter(({ node }) => node.role === "frame").map((line) => render(line));
-  return reading(settleMatches([...candidates, ...frames]));
+  return reading(settleMatches([...candidates, ...frames], tree));
 }

@@ -38,6 +38,8 @@ class Census {
   onChange?: (element: Element, added?: boolean) => void;
   /** Fields that have been password fields, whatever "show password" has made of them since. */
   readonly passwords = new WeakSet<Element>();
+  /** The button with which Flutter offers to make elements for what it paints. */
+  flutterSwitch?: HTMLElement;
   /** Our own cursor. */
   ours?: Element;
   /** Counts the updates, by which changes are dated. */
@@ -187,6 +189,7 @@ class Census {
     if (element instanceof HTMLInputElement && !WITHOUT_TEXT.test(element.type)) this.inputs.add(element);
     else if (element instanceof HTMLLabelElement) this.labels.add(element);
     else if (liveRole(element)) this.live.add(element);
+    else if (element.localName === "flt-semantics-placeholder") this.flutterSwitch = element as HTMLElement;
     if (element instanceof HTMLTextAreaElement || Reflect.get(element, "editContext")) this.textInputs.add(element);
   }
 }
@@ -197,3 +200,15 @@ export function liveRole(element: Element): "alert" | "status" | undefined {
 }
 
 export const census = new Census();
+
+/** Keeps what is worked out from an element's markup until that changes. */
+export function untilChanged<T>(compute: (element: Element) => T): (element: Element) => T {
+  const known = new WeakMap<Element, { at: number; value: T }>();
+  return (element) => {
+    const last = known.get(element);
+    if (last && !census.hasChanged(element, last.at)) return last.value;
+    const value = compute(element);
+    known.set(element, { at: census.updates, value });
+    return value;
+  };
+}

@@ -1,3 +1,4 @@
+import { untilChanged } from "../dom/census.ts";
 import { elementsOf } from "../dom/tree.ts";
 import { CELLS, isCell } from "./record.ts";
 import { isRendered } from "./sight.ts";
@@ -85,6 +86,8 @@ export function headingRowsOf(rows: Element[]): Element[] {
   return firstRecord < 0 ? rows : rows.slice(0, firstRecord);
 }
 
+const spansRows = untilChanged((table) => table.querySelector("[rowspan],[aria-rowspan]") !== null);
+
 /** Works out the columns of rows as they are asked for. It must not outlive a change to the page. */
 export class Grids {
   private readonly tables = new Map<Element | null, Map<Element, Cells> | undefined>();
@@ -92,8 +95,7 @@ export class Grids {
   /** Only a table in which some cell spans rows is worked out as a whole. */
   cellsOf(row: Element): Cells {
     const table = row.closest(TABLES);
-    if (!this.tables.has(table))
-      this.tables.set(table, table?.querySelector("[rowspan],[aria-rowspan]") ? gridOf(rowsOf(table)) : undefined);
+    if (!this.tables.has(table)) this.tables.set(table, table && spansRows(table) ? gridOf(rowsOf(table)) : undefined);
     return this.tables.get(table)?.get(row) ?? gridOf([row]).get(row) ?? [];
   }
 }

@@ -103,7 +103,7 @@ export function backdrop(style: CSSStyleDeclaration, outer: string): string {
 
 function canvasColour(): string {
   const scheme =
-    document.querySelector("meta[name=color-scheme]") ??
+    document.head?.querySelector("meta[name=color-scheme]") ??
     getComputedStyle(document.documentElement).colorScheme !== "normal";
   return scheme || window !== top ? "" : "rgb(255, 255, 255)";
 }

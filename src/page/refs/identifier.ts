@@ -32,8 +32,14 @@ const SUBJECT_HEIGHT = 320;
 const MESSAGES = `output,${ALERTS}`;
 const REMARKS = `${MESSAGES},label,[class*=status i],[class*=error i],[class*=hint i]`;
 
-export const ownStamp = (element: Element): string =>
-  element.matches(`${FIELDS},[role=combobox],[role=listbox]`) ? nameOf(element) : stampOf(element);
+/** A field is named by other elements. So is a checkbox, but words that merely stand near one are no part of its identity. */
+export function ownStamp(element: Element): string {
+  const isBareBox =
+    element.matches("[type=checkbox],[type=radio]") &&
+    !element.matches("[aria-labelledby]") &&
+    !(element as HTMLInputElement).labels?.length;
+  return element.matches(`${FIELDS},[role=combobox],[role=listbox]`) && !isBareBox ? nameOf(element) : stampOf(element);
+}
 
 const textStamp = (box: Element | null): string =>
   (box ? partsOfRow(box) : [])
