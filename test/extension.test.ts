@@ -48,12 +48,12 @@ async function openToolbar() {
   const read = (code) => chrome.evaluate(id, code);
   return {
     shows: (words) => until(async () => (await read("document.body?.innerText"))?.includes(words)),
-    press: (name) =>
-      until(() =>
-        read(
-          `[...document.querySelectorAll("button:enabled")].filter((one) => one.textContent === "${name}").map((one) => one.click()).length`,
-        ).catch(() => 1),
-      ),
+    async press(name) {
+      const button = `[...document.querySelectorAll("button:enabled")].find((one) => one.textContent === "${name}")`;
+      await until(() => read(`Boolean(${button})`).catch(() => false));
+      // A press may close the popup before it has answered.
+      await until(() => read(`[${button}].filter(Boolean).map((one) => one.click()).length`).catch(() => 1));
+    },
     async close() {
       if (process.env.BRIDGE_PICTURES) {
         const { data } = await chrome.inTab(id, (tab) => tab("Page.captureScreenshot"));
@@ -454,6 +454,8 @@ test("once the owner lets it, Chrome tells a cut download from a whole one", asy
   await toolbar.press("Check them");
   const xdotool = (...words) => run("xdotool", words, { env: chrome.env });
   await until(async () => {
+    // Chrome takes no click on a question that has only just appeared, nor one that closely follows another.
+    await sleep(1000);
     const found = await xdotool("getactivewindow", "getwindowgeometry", "--shell");
     const { WINDOW, WIDTH } = Object.fromEntries(found.stdout.split("\n").map((line) => line.split("=")));
     // Chrome draws its question at the top of the window, and this is where Allow is.
