@@ -31,7 +31,7 @@ class Census {
   readonly labels = new Set<HTMLLabelElement>();
   readonly roots = new Set<ShadowRoot>();
   /** Elements that had no text drawn by CSS when they were last read. */
-  readonly undecorated = new WeakSet<Element>();
+  undecorated = new WeakSet<Element>();
   /** Elements whose look has changed, until a view takes them. */
   readonly restyled = new Set<Element>();
   /** Told of each element that a change may have given something to say. */
@@ -58,6 +58,14 @@ class Census {
     this.typeObserver.observe(document, types);
     addEventListener("load", () => this.invalidate(), true);
     addEventListener("resize", () => this.invalidate());
+    // A style under `:checked` or `:target` may draw words anywhere, with no change in the markup.
+    const redrawn = () => (this.undecorated = new WeakSet());
+    addEventListener(
+      "change",
+      ({ target }) => (target as Element).matches?.(":checked,[type=checkbox]") && redrawn(),
+      true,
+    );
+    addEventListener("hashchange", redrawn);
     addEventListener("toggle", ({ target }) => this.invalidate(target as Element), true);
   }
 
