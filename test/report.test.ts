@@ -109,6 +109,19 @@ describe("after real work", () => {
     expect(allText(bridge.root)).not.toContain("typed words");
   });
 
+  test("a posted form's record is its page's title, unless that repeats a search", async () => {
+    const form = (title) =>
+      site.page(
+        `<title>${title}</title><form method=post action=/gone><button>Enregistrer</button></form>`,
+        "crm.invalid",
+      );
+    for (const url of [`${form("Ida Berg")}?id=7`, `${form("Résultats pour Eva")}?q=Eva`]) {
+      await agent.go(url);
+      await agent.ok("browser_click", { target: "Enregistrer" });
+    }
+    expect((await bridge.owner("report")).stdout).toContain("2  Click · Enregistrer: Ida Berg  -> 200");
+  });
+
   test("a write that was held has the site's answer, and the headline is pushed when it is quiet", async () => {
     const ntfy = await startNtfy();
     await must(bridge.tryOwner(["phone", "add", ntfy.url]));

@@ -233,6 +233,14 @@ describe("what the site said", () => {
     expect(text).toContain("other.invalid with status 500");
   });
 
+  test("an alert of a page that the agent has left is not put down to the next", async () => {
+    const url = site.page("<p role=alert id=out></p>");
+    await agent.go(url);
+    const alert = `out.textContent = "Au revoir"; new Promise((resolve) => setTimeout(resolve, 1500))`;
+    await chrome.evaluate(await chrome.tabAt(url), alert);
+    expect((await show("Boîte de réception")).page).toContain("alert, shown on the page before: Au revoir");
+  });
+
   test("a step that changed nothing says so", async () => {
     await show(`<button>Dead</button><button onclick="out.append('!')">Live</button>${out}`);
     const { text } = await batch(click("Live"), click("Dead"), click("Live"));

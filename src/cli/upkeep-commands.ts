@@ -11,7 +11,7 @@ export const UPKEEP: Spec[] = [
     example: "browser-bridge report --since 12h",
     options: {
       "--since <time>": "a time, or a duration before now",
-      "--steps": "leave nothing out, and list each step under its line",
+      "--steps": "give every line, and under it each change or file that it counts",
       ...JSON_FLAG,
     },
     load: async () => (await import("./desktop/report.ts")).report,

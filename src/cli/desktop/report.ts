@@ -37,7 +37,9 @@ export function reportText(report: OwnerReport, unfolded = false): string {
     const answers = answersOf(group) && `  -> ${fit(answersOf(group), 40)}`;
     const words = `${before}${group.what}${group.records.length ? `: ${recordsOf(group)}` : ""}`;
     const steps = (unfolded ? group.steps : []).map(({ time, what, record, url, answer }) =>
-      oneLine([localTime(time), what, record && `in "${record}"`, url, answer].filter(Boolean).join(" ")),
+      oneLine(
+        [localTime(time), what, record && `${answer ? "in " : ""}"${record}"`, url, answer].filter(Boolean).join(" "),
+      ),
     );
     const line = `${String(group.count).padStart(6)}  ${fit(words, WIDTH - 8 - answers.length)}${answers}`;
     return [line, ...steps.map((step) => `          ${step}`)];
@@ -81,7 +83,7 @@ export async function report({ options }: Invocation<{ since?: string; steps?: b
     print(reportText(made, options.steps));
     if (made.steps && !options.steps)
       say(
-        `\nEvery step: ${desktopCommand(`report --steps --since ${made.since ?? new Date(0).toISOString().slice(0, 10)}`, rootPath(options))}`,
+        `\nEach one: ${desktopCommand(`report --steps --since ${made.since ?? new Date(0).toISOString().slice(0, 10)}`, rootPath(options))}`,
       );
     if (!since) await owner.markLooked({ lastSeq: made.lastSeq, until: made.until });
   });

@@ -28,6 +28,7 @@ export async function navigate(call: CallContext, { url }: Arguments<"browser_na
   await permitAddress(call, url);
   await admit(tab, url);
   let failure: string | undefined;
+  tab.baseline.leavePage();
   tab.navigation.reset(url);
   await call.send(async () => {
     const answer = await tab.session.send("Page.navigate", { url });
@@ -53,6 +54,7 @@ export async function navigateBack(call: CallContext): Promise<Acted> {
   await checkHistory(tab, entry.id);
   await admit(tab, entry.url);
   const before = tab.url;
+  tab.baseline.leavePage();
   tab.navigation.reset(entry.url);
   await call.send(() => tab.session.send("Page.navigateToHistoryEntry", { entryId: entry.id }));
   await tab.until(() => tab.navigation.pending || tab.dialogs.open || tab.url !== before, 500);

@@ -132,10 +132,10 @@ function recordIn(target: string): string | undefined {
 /** Checks that a ref is still what the agent saw, and notes it by name in the call's facts, for a routine. */
 async function vouch(call: Resolving, typed: string, { doc, id }: Target, isRef: boolean): Promise<void> {
   const acts = isRef && purposeOf(call.request.tool) !== "read";
-  const { name, secret } = await call.ask(doc.call("vouch", id, acts ? doc.toldAt.get(id) : undefined));
+  const { name, subject, secret } = await call.ask(doc.call("vouch", id, acts ? doc.toldAt.get(id) : undefined));
   call.facts.targets ??= { names: {}, secret: [] };
   if (isRef && name) call.facts.targets.names[typed] = name;
-  call.facts.record ??= recordIn(name ?? "") ?? recordIn(typed);
+  call.facts.record ??= recordIn(name ?? "") ?? recordIn(typed) ?? (subject && oneLine(subject, 80));
   if (secret) call.facts.targets.secret.push(typed);
 }
 

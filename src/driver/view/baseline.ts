@@ -42,6 +42,10 @@ export class Baseline {
     this.alerts.add(text, this.texts);
   }
 
+  leavePage(): void {
+    this.alerts.leavePage();
+  }
+
   /** The alerts since the last result that neither it nor this one shows. */
   takeAlerts(page: string[]): string[] {
     return this.alerts.take([...this.texts, ...page]);

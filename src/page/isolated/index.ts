@@ -23,7 +23,7 @@ import { chooseFocused, describeFocus, focusSelect } from "../overlay/owner-scre
 import { drawLabels, removeLabels } from "../overlay/ref-labels.ts";
 import { spots } from "../overlay/spots.ts";
 import { vouchFor } from "../refs/refs.ts";
-import { targetName } from "../refs/target-name.ts";
+import { subjectOf, targetName } from "../refs/target-name.ts";
 import { signInApi } from "../sign-in/api.ts";
 import { echoes } from "../sign-in/echoes.ts";
 import { closeMenusIfCutOff, menuApi, noteCall } from "../wait/menus.ts";
@@ -116,10 +116,10 @@ const api = {
   controlToAskAbout,
 
   /** Checks that an element may be acted on, and names it for a routine. */
-  vouch(id: number, toldAt?: number): { name?: string; secret: boolean } {
+  vouch(id: number, toldAt?: number): { name?: string; subject?: string; secret: boolean } {
     learnSecrets();
     const element = vouchFor(id, toldAt);
-    return { name: targetName(element), secret: isSecretField(element) };
+    return { name: targetName(element), subject: subjectOf(element), secret: isSecretField(element) };
   },
 
   cancelReads,

@@ -8,6 +8,7 @@ import { isNamed } from "../../view/targets.ts";
 import { LETTERS } from "../../view/words.ts";
 import { treeOf } from "../collect/part.ts";
 import { findElement } from "../dom/ids.ts";
+import { clean } from "../facts/secrets.ts";
 import { rowOf } from "./refs.ts";
 
 interface Remembered extends Pick<PageNode, "role" | "name"> {
@@ -60,4 +61,11 @@ export function targetName(element: Element): string | undefined {
   const inRow = role !== "link" && element.parentElement?.closest("tr,[role=row]");
   const within = known?.twin || inRow ? (rowWords(element) ?? known?.heading) : undefined;
   return formatTarget({ role, name, within });
+}
+
+/** A form that is posted is about what its page's title names, unless that repeats a search. */
+export function subjectOf(element: Element): string | undefined {
+  const posts = element.closest("form[method=post i]") && element.matches("button,[type=submit]");
+  const searched = [...new URLSearchParams(location.search).values()].filter((value) => LETTERS.test(value));
+  return (posts && !searched.some((value) => document.title.includes(value)) && clean(document.title)) || undefined;
 }
