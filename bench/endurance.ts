@@ -26,6 +26,8 @@ async function sample() {
     backend: status.browser.backendPid,
     connector: agents[0].pid,
   })) {
+    // With our own extension there is no backend.
+    if (!pid) continue;
     figures[`${name} memory, MB`] = residentMb(pid);
     figures[`${name} descriptors`] = fs.readdirSync(`/proc/${pid}/fd`).length;
   }

@@ -205,7 +205,8 @@ export class Collector implements Walk {
     yield* steps;
     recall.met(element, getComputedStyle(element), box);
     const node = parent.children.length === count + 1 ? parent.children[count] : undefined;
-    if (node && isControl(node) && !isField(node) && !node.children.length) recall.metPartsOf(element);
+    if (node?.source === element && isControl(node) && !isField(node) && !node.children.length)
+      recall.metPartsOf(element);
     if (node && isApart) recall.keep(element, scope, node, mark);
   }
 
