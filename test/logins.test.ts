@@ -412,4 +412,15 @@ describe("browser_sign_in", () => {
     );
     expect(JSON.stringify([results, listings]) + allText(bridge.home, /vault\.json/)).not.toMatch(LEAK);
   });
+
+  test("a stored password is masked before the bridge has used it, and after a restart", async () => {
+    const account = "<h1>Router</h1><p>Admin key: tulip-73-harbour</p>";
+    const shown = async () => (await agent.go(site.page(account, "router.invalid"))).page;
+    expect(await shown()).toContain("Admin key: tulip-73-harbour");
+    await store("router.invalid", { password: "tulip-73-harbour" });
+    expect(await shown()).toContain("Admin key: •••");
+    await bridge.serving.stop().then(bridge.serve);
+    await until(async () => !(await agent.call("browser_tabs", { action: "list" })).isError);
+    expect(await shown()).toContain("Admin key: •••");
+  });
 });

@@ -1,11 +1,11 @@
-import type { Revealed } from "../../protocol/logins.ts";
+import type { Login, Revealed } from "../../protocol/logins.ts";
 import { spellingsOf } from "../../redact/spellings.ts";
 
 /** Anything shorter turns up in ordinary text too often to be masked. */
 const SHORTEST = 4;
 const CODE_MS = 10 * 60_000;
 
-/** The passwords and codes that sites have been given since the bridge started. They are kept in memory, to be masked. */
+/** The passwords and codes that a site may repeat. They are kept in memory, to be masked. */
 export class RevealedSecrets {
   private readonly all = new Map<string, Revealed & { part: "password" | "code"; until: number }>();
 
@@ -18,6 +18,11 @@ export class RevealedSecrets {
         until,
         spellings: part === "code" ? [secret] : spellingsOf(secret).filter(({ length }) => length >= SHORTEST),
       });
+  }
+
+  /** A site may have had these from the owner, or before the bridge started. */
+  addStored({ logins = [] }: { logins?: Login[] }): void {
+    for (const { origin, password } of logins) if (password) this.add(origin, "password", password);
   }
 
   list(part?: "password" | "code"): Revealed[] {

@@ -70,6 +70,7 @@ export class Store {
       () => this.news.notify(),
     );
     this.changes.listen(() => this.news.notify());
+    this.revealed.addStored(vault);
   }
 
   static async open(root: Root): Promise<Store> {
@@ -132,6 +133,7 @@ export class Store {
     const writeCurrent = () => this.backlog.attempt("vault", () => write(() => this.vault));
     const apply = () => {
       Object.assign(this.vault, edit(this.vault));
+      this.revealed.addStored(this.vault);
       along?.();
       this.changes.notify();
     };
