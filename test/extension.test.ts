@@ -7,7 +7,7 @@ import WebSocket, { WebSocketServer } from "ws";
 import { listenOnLoopback } from "../src/http.ts";
 import { proofOf } from "../src/protocol/extension.ts";
 import { extensionId } from "./support/chrome.ts";
-import { must, REPO, run, sleep, temporary, until } from "./support/processes.ts";
+import { REPO, run, sleep, temporary, until } from "./support/processes.ts";
 import { dedicatedBridge, startWorld } from "./support/world.ts";
 
 const otherExtension = path.join(REPO, "test/other-extension");
@@ -327,7 +327,7 @@ test("a handoff's tab comes to the front on request, and a password manager work
   await until(inFront);
 
   await until(async () => {
-    await must(run("xdotool", ["mousemove", "600", "600", "click", "1"], { env: chrome.env }));
+    await chrome.clickAtDesk(tab);
     return !(await bridge.json("status")).tabs.some(({ id }) => id === tab);
   });
   await until(async () => (await reach(tab, "/session", "POST")) === "reached");

@@ -2,7 +2,7 @@ import path from "node:path";
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { startChrome } from "./support/chrome.ts";
 import { consoleApi } from "./support/console.ts";
-import { must, run, sleep, until } from "./support/processes.ts";
+import { sleep, until } from "./support/processes.ts";
 import { OWN_EXTENSION, startWorld } from "./support/world.ts";
 
 let site, chrome, agent, show, bridge;
@@ -18,7 +18,6 @@ const inWorker = (code) => chrome.evaluate(chrome.worker, code);
 const listed = async () => (await agent.ok("browser_tabs", { action: "list" })).page;
 const reach = (tab, url) =>
   chrome.evaluate(tab, `fetch("${url}", {method: "POST", mode: "no-cors"}).then(() => "reached", () => "stopped")`);
-const clickAtDesk = () => must(run("xdotool", ["mousemove", "600", "600", "click", "1"], { env: chrome.env }));
 
 /** Does what a button of our toolbar does, or a drag into or out of the Playwright extension's group. */
 async function hand(verb, targetId) {
@@ -93,8 +92,7 @@ test("a tab that the owner opens from a lent one is theirs, and one that the age
   await agent.click(view.ref("Open"));
   await until(async () => (await listed()).includes("/agents"));
   await chrome.send("Target.activateTarget", { targetId: tab });
-  await sleep(500);
-  await clickAtDesk();
+  await chrome.clickAtDesk(tab);
   const owners = await chrome.tabAt("http://shop.invalid/owners");
   expect(await listed()).not.toContain("/owners");
   await agent.ok("browser_close");
@@ -125,7 +123,7 @@ test("a handoff can be finished after the bridge has restarted", async () => {
     const tab = await chrome.tabAt(url);
     expect(await reach(tab, "/session")).toBe("stopped");
     await chrome.send("Target.activateTarget", { targetId: tab });
-    await until(async () => (await clickAtDesk()) && (await reach(tab, "/session")) === "reached");
+    await until(() => chrome.clickAtDesk(tab).then(async () => (await reach(tab, "/session")) === "reached"));
   }
   const viewer = (await consoleApi(bridge)).watch();
   await until(() => viewer.frames.length);

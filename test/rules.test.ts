@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
-import { allText, atTerminal, must, run, until } from "./support/processes.ts";
+import { allText, atTerminal, must, until } from "./support/processes.ts";
 import { attachment } from "./support/site.ts";
 import { OWN_EXTENSION, startWorld } from "./support/world.ts";
 
@@ -240,7 +240,7 @@ describe("handoff", () => {
   const takeOver = async (tab) => {
     await chrome.send("Target.activateTarget", { targetId: tab });
     await until(async () => {
-      await must(run("xdotool", ["mousemove", "600", "600", "click", "1"], { env: chrome.env }));
+      await chrome.clickAtDesk(tab);
       return (await postFrom(tab, "/session")) === "sent";
     });
   };

@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
-import { must, run, until } from "./support/processes.ts";
+import { until } from "./support/processes.ts";
 import { attachment } from "./support/site.ts";
 import { OWN_EXTENSION, startWorld } from "./support/world.ts";
 
@@ -155,14 +155,15 @@ describe("a held write", () => {
     const tried = site.hits("/again").length;
     await until(() => site.hits("/again").length > tried + 10);
     expect(site.hits("/retried")).toEqual([]);
-    await chrome.send("Target.activateTarget", { targetId: await tabOf(view) });
+    const tab = await tabOf(view);
+    await chrome.send("Target.activateTarget", { targetId: tab });
     await until(async () => {
-      await must(run("xdotool", ["mousemove", "600", "600", "click", "1"], { env: chrome.env }));
+      await chrome.clickAtDesk(tab);
       return site.hits("/retried").length;
     });
 
     const helper = `http://127.0.0.1:${site.port}/helper`;
-    const calling = chrome.evaluate(await tabOf(view), `fetch("${helper}", {mode: "no-cors"}).then(() => "reached")`);
+    const calling = chrome.evaluate(tab, `fetch("${helper}", {mode: "no-cors"}).then(() => "reached")`);
     expect(await answer("approve")).toMatchObject({ kind: "site", private: true });
     expect(await calling).toBe("reached");
     await bridge.owner("resume");

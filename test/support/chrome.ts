@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { atEnd, REPO, sleep, start, temporary, until } from "./processes.ts";
+import { atEnd, must, REPO, run, sleep, start, temporary, until } from "./processes.ts";
 
 const OFFICIAL_ID = "mmlmfjhmonkocbjadbfplnigmagldckm";
 export const EXTENSION = path.resolve(process.env.BRIDGE_EXTENSION_DIR ?? path.join(REPO, "test/extension"));
@@ -179,6 +179,16 @@ export async function startChrome(
     );
     return page;
   };
+  /** Clicks with the real mouse, once the tab is in front. A window manager would raise the window that got an earlier click. */
+  const clickAtDesk = async (targetId) => {
+    const xdotool = (...words) => run("xdotool", words, { env });
+    const isInFront = async () => {
+      const { title } = (await send("Target.getTargetInfo", { targetId })).targetInfo;
+      return (await xdotool("getactivewindow", "getwindowname")).stdout.startsWith(`${title} - `);
+    };
+    if (windowManager) await until(isInFront);
+    await must(xdotool("mousemove", "600", "600", "click", "1"));
+  };
   const activeTab = () => evaluate(worker.targetId, "chrome.tabs.query({active: true}).then(([tab]) => tab.url)");
   return {
     process,
@@ -197,6 +207,7 @@ export async function startChrome(
     tabAt,
     disconnect,
     activeTab,
+    clickAtDesk,
     /** Goes to the tab that the owner had open before any agent came. */
     goToOwnTab: () => send("Target.activateTarget", { targetId: ownersTab }),
     worker: worker.targetId,
