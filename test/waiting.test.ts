@@ -89,6 +89,16 @@ describe("a step is over when what it set off is over", () => {
     expect([code, page.includes("Bereit")]).toEqual([undefined, true]);
   });
 
+  test("such as a read that the page has made before a slow write, but not reads without end", async () => {
+    const read = `await fetch("/late?ms=300&at=" + Date.now())`;
+    await show(`<button id=start>Start</button><button id=spin>Spin</button>${out}<script>
+      start.onclick = async () => { ${read}; ${read}; await fetch("/late?ms=10000", {method: "POST"}); ${read}; ${say('"Ready"')} };
+      spin.onclick = async () => { for (let n = 0; ; n++) await fetch("/late?ms=300&page=" + n) }</script>`);
+    const started = await agent.click('"Start"');
+    expect([started.page.includes("Ready"), started.text.includes("Still loading")]).toEqual([true, false]);
+    expect(await batch(click('"Spin"'), click('"Start"'))).toMatchObject({ code: "timeout" });
+  });
+
   test("such as an upload", async () => {
     const folder = temporary();
     fs.writeFileSync(path.join(folder, "a.txt"), "a");

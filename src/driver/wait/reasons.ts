@@ -61,16 +61,24 @@ function patienceFor(request: Request, { stake, unanswered }: Scene): { ms: numb
   return { ms: writes && !loading ? WRITE_MS : READ_MS, stops: true };
 }
 
+/** Reads that follow one another without end share one allowance. The time in which the page did other things is not theirs. */
+function spentBefore(request: Request, all: Request[]): number {
+  const like = all.filter(({ kind }) => kind === request.kind);
+  if (like.length <= 2) return 0;
+  return like.slice(0, like.indexOf(request)).reduce((spent, { startedAt, endedAt = Number.POSITIVE_INFINITY }, at) => {
+    const next = like[at + 1] as Request;
+    return spent + Math.min(next.startedAt, endedAt + MOMENT_MS * 2) - startedAt;
+  }, 0);
+}
+
 function requests(scene: Scene): Reason[] {
   const { step, tab } = scene;
   const all = step?.requests ?? [];
   return all.flatMap((request): Reason[] => {
     if (!request.open || request.overdue || (request.isPage && request.session === tab.session)) return [];
     const { ms, stops } = patienceFor(request, scene);
-    // Reads that follow one another without end share one allowance.
-    const like = request.writes || !stops ? [] : all.filter(({ kind }) => kind === request.kind);
-    const { startedAt } = like.length > 2 ? (like[0] as Request) : request;
-    return ms ? [{ kind: "request", until: startedAt + ms, stops, request }] : [];
+    const spent = request.writes || !stops ? 0 : spentBefore(request, all);
+    return ms ? [{ kind: "request", until: request.startedAt + ms - spent, stops, request }] : [];
   });
 }
 
