@@ -27,7 +27,7 @@ try {
     console.error(`${++calls}. ${tool}\n${result.text}\n`);
     return result;
   };
-  const found = async (text) => (await call("browser_find", { text })).ref(text);
+  const click = (target) => call("browser_click", { target });
 
   assert.match((await call("browser_navigate", { url: `${host}/repo/create` })).text, /sign-in form/);
   await call("mcp_handoff", { reason: "Please sign in to Gitea" });
@@ -39,28 +39,23 @@ try {
   await owner.send("/api/control/return", { note: "Signed in" });
   await call("mcp_status", { waitSeconds: 30 });
 
-  const form = await call("browser_navigate", { url: `${host}/repo/create` });
+  await call("browser_navigate", { url: `${host}/repo/create` });
   await call("browser_fill_form", {
     fields: [
-      { target: form.ref('textbox "Repository Name'), value: "notes" },
-      { target: await found("Initialize Repository"), value: "true" },
+      { target: "Repository Name", value: "notes" },
+      { target: "Initialize Repository", value: "true" },
     ],
   });
-  const repository = await call("browser_click", { target: await found("Create Repository") });
-  const issues = await call("browser_click", {
-    target: [...repository.page.matchAll(/Issues\[(e\d+)/g)].at(-1)[1],
-  });
-  const draft = await call("browser_click", { target: issues.ref("New Issue") });
-  await call("browser_type", { target: draft.ref("Title"), text: "It broke" });
-  await call("browser_file_upload", { target: draft.ref("Drop files"), files: ["trace.txt"] });
-  await call("browser_click", { target: await found("Create Issue") });
-  await call("browser_wait_for", { text: "#1", time: 30 });
-  assert.match((await call("browser_click", { target: await found("trace.txt") })).page, /The trace/);
+  await click("Create Repository");
+  await call("browser_navigate", { url: `${host}/owner/notes/issues/new` });
+  await call("browser_type", { target: "Title", text: "It broke" });
+  await call("browser_file_upload", { target: "Drop files or click here to upload.", files: ["trace.txt"] });
+  await click("Create Issue");
+  assert.match((await click("trace.txt")).page, /The trace/);
 
-  const code = await call("browser_navigate", { url: `${host}/owner/notes` });
-  const menu = await call("browser_click", { target: /button "Code"[^[]*\[(e\d+)/.exec(code.page)[1] });
-  let archive = await call("browser_click", { target: menu.ref("Download ZIP") });
-  if (!archive.files.length) archive = await call("browser_wait_for", { time: 3 });
+  await call("browser_navigate", { url: `${host}/owner/notes` });
+  await click('button "Code"');
+  const archive = await click("Download ZIP");
   const { path, name } = await agent.import(archive);
   assert.match((await must(run("python3", ["-m", "zipfile", "-l", path]))).stdout, /README\.md/);
   assert(!allText(bridge.home).includes(PASSWORD));
