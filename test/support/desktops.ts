@@ -14,19 +14,21 @@ export function standIns(programs, folder = temporary()) {
   const write = (name, words = "") =>
     fs.writeFileSync(
       path.join(folder, name),
-      `#!/bin/sh\n{ printf '%s\\n' "$@"; env; } >> '${folder}/${name}.log'\n${words}\n`,
+      `#!/bin/sh\n{ printf '%s\\n' "$@"; env; printf '\\0'; } >> '${folder}/${name}.log'\n${words}\n`,
       { mode: 0o755 },
     );
   for (const [name, words] of Object.entries(programs)) write(name, words);
+  const told = {};
   return {
     folder,
     write,
     PATH: `${folder}:${process.env.PATH}`,
-    /** What a program has been given since this was last asked. */
+    /** What a program has been given since this was last asked. A NUL ends each run's record, so none is read half written. */
     seen(name) {
       const log = path.join(folder, `${name}.log`);
-      const text = fs.existsSync(log) ? fs.readFileSync(log, "utf8") : "";
-      fs.rmSync(log, { force: true });
+      const runs = fs.existsSync(log) ? fs.readFileSync(log, "utf8").split("\0").slice(0, -1) : [];
+      const text = runs.slice(told[name]).join("");
+      told[name] = runs.length;
       return text;
     },
   };
