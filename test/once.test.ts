@@ -69,14 +69,16 @@ test("when the link drops mid-call, the agent still gets the real result", async
 
 test("a call that sat in a stale forward is not-sent, and is refused when it arrives", async () => {
   const { target, landed } = await counter();
-  const thaw = relay.freeze();
+  // On a link that froze any earlier, a heartbeat may hold the idle connection, and then the call never leaves.
+  const frozen = relay.freezeAt(`"target":"${target}"`);
   const clicking = agent.click(target);
-  await until(() => relay.sent().includes(`"target":"${target}"`));
+  const thaw = await frozen;
   thaw.bypass();
   expect(await clicking).toMatchObject({ code: "desktop-offline", outcome: "not-sent" });
   thaw();
   await agent.ok("browser_wait_for", { time: 0.3 });
   expect(landed()).toBe(0);
+  expect([(await agent.click(target)).outcome, landed()]).toEqual(["done", 1]);
 });
 
 test("a lease that is old by either clock, or from an earlier run, lets nothing run", async () => {

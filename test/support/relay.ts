@@ -10,6 +10,23 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     for (const socket of sockets) socket.destroy();
   };
   const stale = new WeakMap();
+  /** Holds everything, also what a caller has since abandoned. Returns the function that delivers it. */
+  const freeze = () => {
+    const held = (frozen = []);
+    const caught = [];
+    const bypass = () => {
+      frozen = undefined;
+      for (const socket of sockets) if (!stale.has(socket) && caught.push(socket)) stale.set(socket, held);
+    };
+    const thaw = () => {
+      if (frozen === held) frozen = undefined;
+      for (const socket of caught) stale.delete(socket);
+      for (const step of held.splice(0)) step();
+    };
+    /** `bypass` lets new connections work while those that are open stay frozen. */
+    return Object.assign(thaw, { bypass });
+  };
+  let awaited;
   const server = net.createServer({ noDelay: true }, (near) => {
     if (refusing) return near.destroy();
     const far = net.connect({ host, port, noDelay: true });
@@ -28,6 +45,10 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
       from.on("data", (chunk) => {
         if (from === near) sent = (sent + chunk.toString("latin1")).slice(-200_000);
         else budget -= chunk.length;
+        if (awaited && from === near && chunk.includes(awaited.words)) {
+          awaited.resolve(freeze());
+          awaited = undefined;
+        }
         if (budget >= 0) return pass(() => to.write(chunk));
         budget = Number.POSITIVE_INFINITY;
         cut();
@@ -45,21 +66,8 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     cutAfter: (bytes) => (budget = bytes),
     refuse: (yes) => (refusing = yes),
     slow: (ms) => (delay = ms),
-    /** Holds everything, also what a caller has since abandoned. Returns the function that delivers it. */
-    freeze() {
-      const held = (frozen = []);
-      const caught = [];
-      const bypass = () => {
-        frozen = undefined;
-        for (const socket of sockets) if (!stale.has(socket) && caught.push(socket)) stale.set(socket, held);
-      };
-      const thaw = () => {
-        if (frozen === held) frozen = undefined;
-        for (const socket of caught) stale.delete(socket);
-        for (const step of held.splice(0)) step();
-      };
-      /** `bypass` lets new connections work while those that are open stay frozen. */
-      return Object.assign(thaw, { bypass });
-    },
+    freeze,
+    /** Freezes as these words are sent, so that they are held too. Resolves to what `freeze` returns. */
+    freezeAt: (words) => new Promise((resolve) => (awaited = { words, resolve })),
   };
 }
