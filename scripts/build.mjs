@@ -20,7 +20,7 @@ const asModules = {
 };
 
 /** Every command loads these, and finding their hundred files would take most of its time. */
-const INLINED = ["zod", "commander", "write-file-atomic"];
+const INLINED = ["zod", "commander", "p-limit", "write-file-atomic"];
 const { dependencies, optionalDependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
 const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !INLINED.includes(name));
 

@@ -1,26 +1,29 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import { beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { atEnd, sleep, until } from "./support/processes.ts";
 import { startRelay } from "./support/relay.ts";
 import { dedicatedBridge, startWorld } from "./support/world.ts";
 
-let site, bridge, record, relay, agent;
+let site, chrome, bridge, record, relay, agent;
 beforeAll(async () => {
-  ({ site, bridge } = await startWorld({ pair: false }));
+  ({ site, chrome, bridge } = await startWorld({ pair: false }));
   relay = await startRelay(bridge.port);
   record = await bridge.pair([], { url: relay.url });
   agent = await bridge.connect();
+});
+afterEach(() => {
+  relay.slow(0);
+  relay.refuse(false);
 });
 
 let counters = 0;
 async function counter(who = agent, ms = 0) {
   const path = site.route(`/count-${++counters}`, () => sleep(ms).then(() => "ok"));
-  const view = await who.go(
-    site.page(`<button onclick="fetch('${path}').then(() => this.append('!'))">Count</button>`),
-  );
-  return { target: view.ref("Count"), landed: () => site.hits(path).length };
+  const url = site.page(`<button onclick="fetch('${path}').then(() => this.append('!'))">Count</button>`);
+  const view = await who.go(url);
+  return { url, target: view.ref("Count"), landed: () => site.hits(path).length };
 }
 const post = (body, { bearer = record.bearer, link, signal } = {}) =>
   fetch(bridge.url, {
@@ -78,6 +81,40 @@ test("a call that sat in a stale forward is not-sent, and is refused when it arr
   thaw();
   await agent.ok("browser_wait_for", { time: 0.3 });
   expect(landed()).toBe(0);
+  expect([(await agent.click(target)).outcome, landed()]).toEqual(["done", 1]);
+});
+
+/** More than the bridge lets connect before they show a bearer, and fewer than may run at once. */
+const BURST = 180;
+
+test("a burst of calls after the link was down shares one greeting, and all of them run", async () => {
+  const greetings = relay.count('"op":"hello"');
+  relay.refuse(true);
+  const late = await bridge.connect();
+  expect((await late.call("mcp_status")).code).toBe("desktop-offline");
+  relay.refuse(false);
+  relay.slow(10);
+  const results = await Promise.all(Array.from({ length: BURST }, () => late.call("mcp_status")));
+  await late.client.close();
+  expect(results.filter(({ isError }) => isError).map(({ text }) => text)).toEqual([]);
+  // The heartbeat greets too, every two seconds.
+  expect(greetings()).toBeLessThan(BURST / 4);
+});
+
+test("queued calls that are cancelled all at once never run", async () => {
+  const { url, target, landed } = await counter();
+  const cancellations = relay.count('"op":"cancel"');
+  const waiting = agent.ok("browser_wait_for", { text: "Go on", time: 30 });
+  const stops = Array.from({ length: BURST }, () => new AbortController());
+  for (const { signal } of stops) agent.call("browser_click", { target }, { signal }).catch(() => {});
+  // Calls leave in order, so the clicks have reached the desktop when this one answers.
+  await agent.ok("mcp_status");
+  relay.slow(200);
+  for (const stop of stops) stop.abort();
+  await until(() => cancellations() === BURST);
+  await agent.ok("mcp_status");
+  await chrome.evaluate(await chrome.tabAt(url), 'document.body.append("Go on")');
+  await waiting;
   expect([(await agent.click(target)).outcome, landed()]).toEqual(["done", 1]);
 });
 

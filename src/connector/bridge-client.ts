@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import net from "node:net";
+import pLimit from "p-limit";
 import { receivedCode } from "../error-codes.ts";
 import { BridgeError, codeOf, ignore } from "../errors.ts";
 import { readBody } from "../http-body.ts";
@@ -20,7 +21,8 @@ export type Place = { path: string } | { host: string; port: number };
 export const ANSWER_MS = 4000;
 /** Well short of the bridge's keep-alive, so that a request never meets a socket that is being closed. */
 const IDLE_MS = 10_000;
-const SPARE_SOCKETS = 4;
+/** Well short of the sockets that the bridge keeps before they show a bearer, so that a burst does not push out its own. */
+const CHALLENGES_AT_ONCE = 32;
 const RESULT_LIMIT = 16 * 1024 * 1024;
 
 export function offline(cause: string): BridgeError {
@@ -64,6 +66,7 @@ function exchange(
 
 /** A connection whose other end has proved that it is this bridge. */
 export async function provenSocket(place: Place, bridgeId: string, signal?: AbortSignal): Promise<net.Socket> {
+  if (signal?.aborted) throw unreachable();
   const socket = net.connect({ ...place, noDelay: true }).on("error", ignore);
   const giveUp = () => socket.destroy(new Error("no answer"));
   const timer = setTimeout(giveUp, ANSWER_MS);
@@ -93,7 +96,8 @@ export class BridgeClient {
   /** The latest lease, and when it came by both of our clocks. */
   lease?: { value: string; steady: number; wall: number };
   private readonly watched = new WeakSet<net.Socket>();
-  private spare: Array<{ socket: net.Socket; since: number }> = [];
+  private readonly spare: Array<{ socket: net.Socket; since: number }> = [];
+  private readonly inTurn = pLimit(CHALLENGES_AT_ONCE);
 
   constructor(
     private readonly place: Place,
@@ -110,11 +114,7 @@ export class BridgeClient {
   }
 
   async socket(signal?: AbortSignal): Promise<net.Socket> {
-    for (let spare = this.spare.pop(); spare; spare = this.spare.pop()) {
-      if (spare.socket.readyState === "open" && Date.now() - spare.since < IDLE_MS) return spare.socket.ref();
-      spare.socket.destroy();
-    }
-    return provenSocket(this.place, this.bridgeId, signal);
+    return this.takeSpare() ?? this.inTurn(() => this.takeSpare() ?? provenSocket(this.place, this.bridgeId, signal));
   }
 
   /** The caller reads the body. Throws `Refused` for the bridge's own refusal, and `desktop-offline` for a failed connection. */
@@ -156,9 +156,16 @@ export class BridgeClient {
     for (const { socket } of this.spare.splice(0)) socket.destroy();
   }
 
+  private takeSpare(): net.Socket | undefined {
+    for (let spare = this.spare.pop(); spare; spare = this.spare.pop()) {
+      if (spare.socket.readyState === "open" && Date.now() - spare.since < IDLE_MS) return spare.socket.ref();
+      spare.socket.destroy();
+    }
+    return undefined;
+  }
+
   private keep(socket: net.Socket): void {
-    if (this.spare.length >= SPARE_SOCKETS) socket.destroy();
-    else this.spare.push({ socket: socket.unref().resume(), since: Date.now() });
+    this.spare.push({ socket: socket.unref().resume(), since: Date.now() });
     // A bridge that hangs up may have restarted, and would refuse the lease of its earlier run.
     if (!this.watched.has(socket)) this.watched.add(socket.once("end", () => (this.lease = undefined)));
   }

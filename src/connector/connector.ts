@@ -53,6 +53,7 @@ export class Connector {
   private readonly departures = new Queue();
   /** The latest call, while it is unanswered. */
   private latest?: string;
+  private greeting?: Promise<unknown>;
   private runsBegun: Promise<unknown> = Promise.resolve();
   /** A run answers while its end is being told. The next call leaves after that, on the same socket. */
   private concluded?: Promise<unknown>;
@@ -139,9 +140,15 @@ export class Connector {
     return hello;
   }
 
-  /** A client that has heard from the bridge lately, and so has a lease. With heartbeats this costs no round trip. */
+  /**
+   * A client that has heard from the bridge lately, and so has a lease. With heartbeats this costs no round trip, and
+   * without them calls that overlap share one.
+   */
   async liveClient(): Promise<BridgeClient> {
-    if (this.client().silence > HEARTBEAT_MS * 1.5) await this.hello({ start: true });
+    if (this.client().silence > HEARTBEAT_MS * 1.5) {
+      this.greeting ??= this.hello({ start: true }).finally(() => (this.greeting = undefined));
+      await this.greeting;
+    }
     return this.client();
   }
 
@@ -208,7 +215,7 @@ export class Connector {
       pid: process.pid,
       run: tool === "browser_run" ? undefined : manner?.run,
     };
-    // Calls that overlap share one wait for the desktop.
+    // Begun before the call's turn, or each call in line would wait anew for a desktop that is away.
     const reached = this.liveClient();
     reached.catch(ignore);
     let result: ToolResult;

@@ -28,7 +28,7 @@ export async function deliver(
 ): Promise<ToolResult> {
   const { sourceId, lease } = call;
   const abandon = new AbortController();
-  const cancel = () => client.ask({ op: "cancel", sourceId }).catch(ignore);
+  const cancel = () => client.ask({ op: "cancel", sourceId }, AbortSignal.timeout(SILENCE_MS)).catch(ignore);
   cancelled?.addEventListener("abort", cancel);
   let broken = false;
   const answer = client.ask(call, abandon.signal, socket).then(

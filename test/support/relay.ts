@@ -27,6 +27,7 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     return Object.assign(thaw, { bypass });
   };
   let awaited;
+  const counts = [];
   const server = net.createServer({ noDelay: true }, (near) => {
     if (refusing) return near.destroy();
     const far = net.connect({ host, port, noDelay: true });
@@ -45,6 +46,7 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
       from.on("data", (chunk) => {
         if (from === near) sent = (sent + chunk.toString("latin1")).slice(-200_000);
         else budget -= chunk.length;
+        for (const count of counts) if (from === near && chunk.includes(count.words)) count.times++;
         if (awaited && from === near && chunk.includes(awaited.words)) {
           awaited.resolve(freeze());
           awaited = undefined;
@@ -61,6 +63,12 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     port: server.address().port,
     url: `http://127.0.0.1:${server.address().port}/mcp`,
     sent: () => sent,
+    /** Returns a function that tells how often these words have been sent from now on. */
+    count(words) {
+      const count = { words, times: 0 };
+      counts.push(count);
+      return () => count.times;
+    },
     cut,
     /** Cuts every connection once this many more bytes have come back. */
     cutAfter: (bytes) => (budget = bytes),
