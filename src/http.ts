@@ -2,8 +2,8 @@ import http, { type IncomingMessage, type RequestListener, type ServerResponse }
 import type { AddressInfo, Socket } from "node:net";
 import { LRUCache } from "lru-cache";
 
-/** Sockets that have shown no credential, beyond which the oldest is closed to make room. */
-const UNAUTHENTICATED_SOCKETS = 128;
+/** Sockets that have shown no credential, beyond which the oldest is closed. It is above the calls that may run at once. */
+const UNAUTHENTICATED_SOCKETS = 256;
 
 export interface LoopbackServer {
   port: number;

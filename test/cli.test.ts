@@ -206,7 +206,8 @@ describe("serve", () => {
   });
 
   const LIST = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" });
-  async function statusOf({ path = "/mcp", body = LIST, ...headers }) {
+  const connect = () => net.connect(bridge.port, "127.0.0.1").on("error", () => {});
+  async function statusOf({ path = "/mcp", body = LIST, ...headers }, socket = connect()) {
     const all = {
       host: "127.0.0.1:1",
       authorization: `Bearer ${bearer}`,
@@ -214,7 +215,6 @@ describe("serve", () => {
       "content-length": body.length,
       ...headers,
     };
-    const socket = net.connect(bridge.port, "127.0.0.1").on("error", () => {});
     socket.write(
       `POST ${path} HTTP/1.1\r\n${Object.entries(all)
         .map((header) => `${header.join(": ")}\r\n`)
@@ -237,16 +237,20 @@ describe("serve", () => {
     [400, { body: "{" }],
   ])("the gate answers %i (%#)", async (status, request) => expect(await statusOf(request)).toBe(status));
 
+  test("as many calls as may run at once can all connect before any speaks, as they do through a tunnel", async () => {
+    const sockets = Array.from({ length: 200 }, () => connect().resume());
+    await Promise.all(sockets.map((socket) => once(socket, "connect")));
+    // Connections are accepted in order, so the bridge holds all of them when it answers a later one.
+    expect(await statusOf({})).toBe(200);
+    expect(sockets.filter(({ readableEnded }) => readableEnded)).toHaveLength(0);
+    expect(await Promise.all(sockets.map((socket) => statusOf({}, socket)))).toEqual(Array(200).fill(200));
+  });
+
   test("it listens on loopback only, and idle connections cannot starve it", async () => {
     expect((await run("ss", ["-Hltn", `sport = :${bridge.port}`])).stdout.trim().split(/\s+/)[3]).toBe(
       `127.0.0.1:${bridge.port}`,
     );
-    const idle = Array.from({ length: 400 }, () =>
-      net
-        .connect(bridge.port, "127.0.0.1")
-        .on("error", () => {})
-        .resume(),
-    );
+    const idle = Array.from({ length: 528 }, () => connect().resume());
     atEnd(() => idle.map((socket) => socket.destroy()));
     for (const socket of idle) socket.write("POST /mcp HTTP/1.1\r\n");
     await until(() => idle.filter(({ closed }) => closed).length >= 270);

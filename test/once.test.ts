@@ -84,7 +84,7 @@ test("a call that sat in a stale forward is not-sent, and is refused when it arr
   expect([(await agent.click(target)).outcome, landed()]).toEqual(["done", 1]);
 });
 
-/** More than the bridge lets connect before they show a bearer, and fewer than may run at once. */
+/** Fewer calls than may run at once. Twice as many are more than the bridge lets connect before they show a bearer. */
 const BURST = 180;
 
 test("a burst of calls after the link was down shares one greeting, and all of them run", async () => {
@@ -101,21 +101,33 @@ test("a burst of calls after the link was down shares one greeting, and all of t
   expect(greetings()).toBeLessThan(BURST / 4);
 });
 
-test("queued calls that are cancelled all at once never run", async () => {
-  const { url, target, landed } = await counter();
-  const cancellations = relay.count('"op":"cancel"');
-  const waiting = agent.ok("browser_wait_for", { text: "Go on", time: 30 });
-  const stops = Array.from({ length: BURST }, () => new AbortController());
-  for (const { signal } of stops) agent.call("browser_click", { target }, { signal }).catch(() => {});
-  // Calls leave in order, so the clicks have reached the desktop when this one answers.
-  await agent.ok("mcp_status");
+test("queued calls that two agents cancel all at once never run", async () => {
+  await bridge.pair(["--name", "busy"], { entry: "busy", url: relay.url });
+  const [cancellations, stops] = [relay.count('"op":"cancel"'), []];
+  /** Queues clicks behind a wait. Returns the function that ends the wait and clicks once more. */
+  async function queueClicks(who) {
+    const { url, target, landed } = await counter(who);
+    const waiting = who.call("browser_wait_for", { text: "Go on", time: 30 });
+    for (let queued = 0; queued < BURST; queued++) {
+      stops.push(new AbortController());
+      who.call("browser_click", { target }, { signal: stops.at(-1).signal }).catch(() => {});
+    }
+    // Calls leave in order, so the clicks have reached the desktop when this one answers.
+    await who.ok("mcp_status");
+    return async () => {
+      // This is as long on its way as the cancellations before it.
+      await who.ok("mcp_status");
+      await chrome.evaluate(await chrome.tabAt(url), 'document.body.append("Go on")');
+      return [(await waiting).isError, (await who.click(target)).outcome, landed()];
+    };
+  }
+  const busy = await bridge.connect("busy");
+  const queues = await Promise.all([agent, busy].map(queueClicks));
   relay.slow(200);
   for (const stop of stops) stop.abort();
-  await until(() => cancellations() === BURST);
-  await agent.ok("mcp_status");
-  await chrome.evaluate(await chrome.tabAt(url), 'document.body.append("Go on")');
-  await waiting;
-  expect([(await agent.click(target)).outcome, landed()]).toEqual(["done", 1]);
+  await until(() => cancellations() === stops.length);
+  expect(await Promise.all(queues.map((goOn) => goOn()))).toEqual(Array(2).fill([false, "done", 1]));
+  await busy.client.close();
 });
 
 test("a lease that is old by either clock, or from an earlier run, lets nothing run", async () => {
