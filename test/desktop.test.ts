@@ -89,6 +89,40 @@ test.each([
   expect(site.hits(path).map(({ body }) => String(body))).toEqual(["mail=a%40b&town=Ulm"]);
 });
 
+test("a click waits while a menu bars the debugger that is still attached, and lands once", async () => {
+  const view = await show(`<button onclick="this.append('!')">Count</button>`);
+  // Chrome answers like this when the debugger has come back while a menu was still loading.
+  await chrome.evaluate(
+    chrome.worker,
+    `{
+      const send = chrome.debugger.sendCommand;
+      globalThis.refusals = 0;
+      chrome.debugger.sendCommand = async (...args) => {
+        if (!refusals && !args[1].startsWith("Input.")) return send(...args);
+        if (!refusals++) setTimeout(() => (chrome.debugger.sendCommand = send), 1500);
+        throw new Error("Cannot access a chrome-extension:// URL of different extension");
+      };
+    }`,
+  );
+  expect(await agent.click(view.ref("Count"))).toMatchObject({ isError: false, outcome: "done" });
+  expect((await agent.see()).page).toMatch(/Count![^!]/);
+  expect(await chrome.evaluate(chrome.worker, "refusals")).toBeGreaterThan(2);
+});
+
+test("a menu is closed though the debugger was back for a while before it had loaded", async () => {
+  const view = await show(
+    `<input aria-label=Mail><script>document.addEventListener("focusin", async () => {
+      const root = document.body.appendChild(document.createElement("manager-menu")).attachShadow({mode: "closed"});
+      for (const [html, ms] of [["${menu}", 50], ["", 1200], ["${menu}", 0]])
+        await new Promise((resolve) => setTimeout(resolve, (root.innerHTML = html, ms)));
+      document.body.append("Loaded");
+    }, {once: true})</script>`,
+  );
+  await agent.click(view.ref("Mail"));
+  await until(async () => (await agent.call("browser_snapshot")).page.includes("Loaded"));
+  expect((await agent.ok("browser_type", { target: view.ref("Mail"), text: "a@b" })).page).toContain("a@b");
+});
+
 test("a tab comes back from a menu that opens twice in quick succession", async () => {
   const view = await show(
     `<p id=host></p><button onclick="flash()">Menu</button><script>const root = host.attachShadow({mode: "closed"});
@@ -111,7 +145,7 @@ test("a tab comes back though Chrome refuses to guard it on its first returns", 
     chrome.worker,
     `{
       const send = chrome.debugger.sendCommand;
-      globalThis.refusalsLeft = 2;
+      globalThis.refusalsLeft = 4;
       chrome.debugger.sendCommand = async (...args) => {
         if (args[1] !== "Fetch.enable") return send(...args);
         if (!--refusalsLeft) chrome.debugger.sendCommand = send;

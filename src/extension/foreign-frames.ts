@@ -1,5 +1,3 @@
-import { messageOf } from "../errors.ts";
-
 /** Runs in a page. It must use nothing from outside itself. */
 function removeExtensionFrames(): void {
   const search = (root: Document | ShadowRoot) => {
@@ -11,8 +9,6 @@ function removeExtensionFrames(): void {
   };
   search(document);
 }
-
-export const isBarred = (error: unknown): boolean => /chrome-extension:/.test(messageOf(error));
 
 /** Chrome bars the debugger from a tab that shows another extension's frame, such as a password manager's menu. */
 export async function evictForeignFrames(tabId: number): Promise<void> {

@@ -1,7 +1,8 @@
 import { ignore, messageOf } from "../errors.ts";
 import type { CdpMessage, Protocol } from "../protocol/cdp.ts";
+import { isBarred } from "../protocol/cdp.ts";
 import { logUnexpected } from "./faults.ts";
-import { evictForeignFrames, isBarred } from "./foreign-frames.ts";
+import { evictForeignFrames } from "./foreign-frames.ts";
 import type { Link } from "./link.ts";
 import { type KnownRequests, trimBody } from "./requests.ts";
 import type { OwnedTab } from "./state.ts";

@@ -1,12 +1,12 @@
 import { ignore, messageOf } from "../errors.ts";
 import { siteUrl } from "../policy/sites.ts";
-import type { CdpMessage } from "../protocol/cdp.ts";
+import { type CdpMessage, isBarred } from "../protocol/cdp.ts";
 import type { AnnouncedTab, ExtensionState } from "../protocol/extension.ts";
 import { Queue, sleep } from "../waiting.ts";
 import { Enforcement } from "./enforcement.ts";
 import { logUnexpected } from "./faults.ts";
 import { GESTURE_MS, OwnersFocus } from "./focus.ts";
-import { evictForeignFrames, isBarred } from "./foreign-frames.ts";
+import { evictForeignFrames } from "./foreign-frames.ts";
 import { restoreOwnersWindow } from "./last-session.ts";
 import type { Link } from "./link.ts";
 import { Placement } from "./placement.ts";

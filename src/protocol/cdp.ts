@@ -1,4 +1,5 @@
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
+import { messageOf } from "../errors.ts";
 
 export type { Protocol } from "devtools-protocol";
 export type Commands = ProtocolMapping.Commands;
@@ -39,6 +40,9 @@ export class ProtocolError extends Error {
 /** Whether a command failed only because what it was about has gone, which can happen at any moment. */
 export const isGone = (error: unknown): boolean =>
   error instanceof SessionClosed || (error instanceof ProtocolError && GONE.test(error.message));
+
+/** Whether Chrome refused a command, before any of it ran, because the tab shows another extension's frame. */
+export const isBarred = (error: unknown): boolean => /Cannot access.*chrome-extension:/.test(messageOf(error));
 
 export interface CdpMessage {
   id?: number;

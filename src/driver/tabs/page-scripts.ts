@@ -30,7 +30,7 @@ const driver = randomUUID();
 
 /** A world outlasts a loss of the debugger. This driver's script stays in it, and with that the agent's refs. */
 export const isolatedScript = (): string =>
-  `globalThis.${WORLD_GLOBAL}?.driver==="${driver}"||${invoke(SCRIPTS.isolated, { channel: CHANNEL, driver })}`;
+  `globalThis.${WORLD_GLOBAL}?.driver==="${driver}"?${WORLD_GLOBAL}.call("cameBack",[]):${invoke(SCRIPTS.isolated, { channel: CHANNEL, driver })}`;
 export const pageScript = (key: string, initial: PageState, afterMenu = false): string =>
   `${PAGE_WORLD}?${updateScript(key, initial, afterMenu)}:${invoke(PAGE_SCRIPT, { channel: CHANNEL, key, initial })}`;
 export const floorScript = (key: string, floor: FloorRule[], detachable: boolean): string =>

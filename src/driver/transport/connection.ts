@@ -1,21 +1,35 @@
+import { ignore } from "../../errors.ts";
 import {
   type CdpMessage,
   type Commands,
   type Events,
+  isBarred,
   ProtocolError,
   type Session,
   SessionClosed,
 } from "../../protocol/cdp.ts";
 import { logUnexpected } from "../../protocol/faults.ts";
-import { type Deferred, deferred } from "../../waiting.ts";
+import { type Deferred, deferred, sleep } from "../../waiting.ts";
 import type { Tracer } from "../tracer.ts";
 
 type Listener = (params: never) => unknown;
 
+/** Longer than our script in the page takes to close a password manager's menu. */
+const BARRED_MS = 5000;
+const PROBE_MS = 100;
+
+interface Command {
+  method: string;
+  params?: unknown;
+  answer: Deferred<never>;
+}
+
 class OpenSession implements Session {
   readonly listeners = new Map<string, Set<Listener>>();
-  readonly waiting = new Map<number, { method: string; sentAt: number; answer: Deferred<never> }>();
+  readonly waiting = new Map<number, Command & { sentAt: number; last: boolean }>();
   closed = false;
+  /** Set while Chrome refuses every command. */
+  private barred?: Promise<void>;
 
   constructor(
     readonly id: string,
@@ -26,17 +40,41 @@ class OpenSession implements Session {
     method: Name,
     params?: Commands[Name]["paramsType"][0],
   ): Promise<Commands[Name]["returnType"]> {
-    if (this.closed) return Promise.reject(new SessionClosed());
-    const answer = deferred<never>();
-    const id = this.post({ method, params, sessionId: this.id || undefined });
-    this.waiting.set(id, { method, sentAt: performance.now(), answer });
-    return answer.promise;
+    const command = { method, params, answer: deferred<never>() };
+    if (this.barred) this.hold(command);
+    else this.dispatch(command, false);
+    return command.answer.promise;
+  }
+
+  /**
+   * Another extension's frame that arrives just after the debugger leaves it attached, and barred. Commands then wait,
+   * in order, until the frame has gone.
+   */
+  hold(command: Command): void {
+    this.barred ??= this.awaitAccess().finally(() => (this.barred = undefined));
+    this.barred.then(() => this.dispatch(command, true)).catch(command.answer.reject);
   }
 
   on<Name extends keyof Events>(event: Name, listener: (params: Events[Name][0]) => unknown): () => void {
     const listeners = this.listeners.get(event) ?? new Set();
     this.listeners.set(event, listeners.add(listener));
     return () => listeners.delete(listener);
+  }
+
+  /** With `last`, any refusal is its answer. */
+  private dispatch({ method, params, answer }: Command, last: boolean): void {
+    if (this.closed) return answer.reject(new SessionClosed());
+    const id = this.post({ method, params, sessionId: this.id || undefined });
+    this.waiting.set(id, { method, params, answer, sentAt: performance.now(), last });
+  }
+
+  private async awaitAccess(): Promise<void> {
+    for (const end = performance.now() + BARRED_MS; performance.now() < end; await sleep(PROBE_MS)) {
+      // The browser answers this one by itself, however busy the page is.
+      const probe = { method: "Page.getNavigationHistory", answer: deferred<never>() };
+      this.dispatch(probe, true);
+      if (!(await probe.answer.promise.then(ignore, isBarred))) return;
+    }
   }
 }
 
@@ -70,8 +108,10 @@ export class Connection {
     session?.waiting.delete(id);
     const traced = { kind: "command", name: command.method, session: sessionId } as const;
     this.tracer.note({ ...traced, result: error ? "error" : "ok" }, command.sentAt);
-    if (error) command.answer.reject(new ProtocolError(command.method, error.message));
-    else command.answer.resolve(result as never);
+    if (!error) return command.answer.resolve(result as never);
+    const refusal = new ProtocolError(command.method, error.message);
+    if (isBarred(refusal) && !command.last) session?.hold(command);
+    else command.answer.reject(refusal);
   }
 
   close(id: string): void {

@@ -9,8 +9,11 @@ const OPENING_MS = 1000;
 /** How often the driver is asked whether it is still there, and how long it has to say so. */
 const ASKING_MS = 300;
 const SILENCE_MS = 1200;
+/** The debugger can come back while the menu is still loading, and be barred once it has. */
+const LOADING_MS = 5000;
 
 let calledAt = Number.NEGATIVE_INFINITY;
+let returnedAt = Number.NEGATIVE_INFINITY;
 let lastInput: string | undefined;
 /** The field that lost the focus only because its menu was closed. */
 let blurred: HTMLElement | undefined;
@@ -23,13 +26,17 @@ for (const type of ["focusin", "pointerdown"]) addEventListener(type, () => (blu
 /** Keys that have no target are meant for the field that the agent left the caret in. */
 export const restoreFocus = (): void => blurred?.focus({ preventScroll: true });
 
-/** The driver has called. Only a question about the last input keeps that in mind. */
+export const menuApi = {
+  lastInput: (): string | undefined => lastInput,
+  stillThere: (): void => {},
+  cameBack: (): void => void (returnedAt = performance.now()),
+};
+
+/** The driver has called. Only the calls about a menu keep the last input in mind. */
 export function noteCall(method: string): void {
   calledAt = performance.now();
-  if (method !== "lastInput" && method !== "stillThere") lastInput = undefined;
+  if (!(method in menuApi)) lastInput = undefined;
 }
-
-export const menuApi = { lastInput: (): string | undefined => lastInput, stillThere: (): void => {} };
 
 /** An extension's frame, or an element that may keep one in a shadow root. */
 const mayBeMenu = (node: Node): node is Element =>
@@ -43,7 +50,8 @@ export function closeMenusIfCutOff(ask: () => void): void {
     const askedAt = performance.now();
     ask();
     setTimeout(() => {
-      if (calledAt > askedAt) return;
+      const mayStillLoad = askedAt < returnedAt + LOADING_MS && menus.some(({ isConnected }) => isConnected);
+      if (calledAt > askedAt) return mayStillLoad ? closeUnlessHeard(menus, field) : undefined;
       if (focused() === field) blurred = field;
       field.blur();
       for (const menu of menus) menu.remove();
