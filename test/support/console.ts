@@ -68,6 +68,38 @@ export async function startProxy(target) {
 
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
+/** Runs in the console's page. Tells whether the next press is on a control that the tap guard holds just then. */
+function watchPress() {
+  const isHeld = (element) => Boolean(element?.closest("[aria-disabled=true]"));
+  let [pressed, held] = [undefined, false];
+  const refused = new Promise((resolve) => {
+    addEventListener("pointerdown", ({ target }) => (held = isHeld((pressed = target))), true);
+    addEventListener("click", () => resolve(held || isHeld(pressed)), true);
+  });
+  // A press on anything but a control need not end in a click.
+  return { outcome: () => pressed?.closest("button:enabled") && refused };
+}
+
+/**
+ * The console takes no tap on a control that has just moved, and news from the bridge can move one after Playwright
+ * has found it still. An owner sees it dim and taps again, and so does each plain `tap` and `click`.
+ */
+function pressLikeOwner(locator) {
+  const methods = Object.getPrototypeOf(locator);
+  for (const name of ["tap", "click"]) {
+    const press = (methods[`${name}Once`] ??= methods[name]);
+    methods[name] = async function (options) {
+      if (options) return press.call(this, options);
+      for (let refused = true; refused; ) {
+        const watch = await this.page().evaluateHandle(watchPress);
+        await press.call(this);
+        // A press that has left the page was taken.
+        refused = await watch.evaluate(({ outcome }) => outcome()).catch(() => false);
+      }
+    };
+  }
+}
+
 /** The browser in which the owner has the console open. Returns the way to open a page in a fresh device. */
 export async function startViewer() {
   const browser = await chromium.launch({ executablePath: browserWrapper(9) });
@@ -75,6 +107,7 @@ export async function startViewer() {
   return async (url, device = { viewport: { width: 1280, height: 860 } }) => {
     const page = await browser.newPage({ ignoreHTTPSErrors: true, ...device });
     page.setDefaultTimeout(40_000);
+    pressLikeOwner(page.locator("body"));
     await page.goto(url.trim());
     return page;
   };
