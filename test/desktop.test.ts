@@ -89,24 +89,42 @@ test.each([
   expect(site.hits(path).map(({ body }) => String(body))).toEqual(["mail=a%40b&town=Ulm"]);
 });
 
-test("a click waits while a menu bars the debugger that is still attached, and lands once", async () => {
-  const view = await show(`<button onclick="this.append('!')">Count</button>`);
-  // Chrome answers like this when the debugger has come back while a menu was still loading.
-  await chrome.evaluate(
+/** Chrome answers like this when the debugger has come back while a menu was still loading. */
+const barFrom = (domain, ms) =>
+  chrome.evaluate(
     chrome.worker,
     `{
       const send = chrome.debugger.sendCommand;
       globalThis.refusals = 0;
       chrome.debugger.sendCommand = async (...args) => {
-        if (!refusals && !args[1].startsWith("Input.")) return send(...args);
-        if (!refusals++) setTimeout(() => (chrome.debugger.sendCommand = send), 1500);
+        if (!refusals && !args[1].startsWith("${domain}.")) return send(...args);
+        if (!refusals++) setTimeout(() => (chrome.debugger.sendCommand = send), ${ms});
         throw new Error("Cannot access a chrome-extension:// URL of different extension");
       };
     }`,
   );
+
+test("a click waits while a menu bars the debugger that is still attached, and lands once", async () => {
+  const view = await show(`<button onclick="this.append('!')">Count</button>`);
+  await barFrom("Runtime", 1500);
   expect(await agent.click(view.ref("Count"))).toMatchObject({ isError: false, outcome: "done" });
   expect((await agent.see()).page).toMatch(/Count![^!]/);
   expect(await chrome.evaluate(chrome.worker, "refusals")).toBeGreaterThan(2);
+});
+
+test("a press that a menu has barred is not sent later, when something else may lie there", async () => {
+  const url = site.page(`<button onclick="this.append('!')">Keep</button>`);
+  const view = await agent.go(url);
+  await barFrom("Input", 2500);
+  const clicking = agent.click(view.ref("Keep"));
+  await until(() => chrome.evaluate(chrome.worker, "refusals"));
+  await chrome.evaluate(
+    await chrome.tabAt(url),
+    `document.body.insertAdjacentHTML("afterbegin", "<button onclick=this.append('!')>Erase</button>")`,
+  );
+  const { outcome } = await clicking;
+  expect([outcome, (await agent.see()).page]).toEqual(["uncertain", expect.not.stringContaining("!")]);
+  expect((await agent.click(view.ref("Keep"))).page).toContain("Keep!");
 });
 
 test("a menu is closed though the debugger was back for a while before it had loaded", async () => {

@@ -41,7 +41,9 @@ class OpenSession implements Session {
     params?: Commands[Name]["paramsType"][0],
   ): Promise<Commands[Name]["returnType"]> {
     const command = { method, params, answer: deferred<never>() };
-    if (this.barred) this.hold(command);
+    // Input never waits, since what it was aimed at may have moved or lost the focus by then.
+    if (method.startsWith("Input.")) this.dispatch(command, true);
+    else if (this.barred) this.hold(command);
     else this.dispatch(command, false);
     return command.answer.promise;
   }
