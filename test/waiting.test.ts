@@ -257,6 +257,16 @@ describe("what the site said", () => {
     expect(text.match(/^.*Nothing changed.*$/gm)).toEqual([expect.stringMatching(/^2 /)]);
   });
 
+  test("a step whose script only ticks boxes or fills a field is not said to have changed nothing", async () => {
+    await show(
+      `<input type=checkbox id=box aria-label=Box><input id=note aria-label=Note><button onclick="box.checked = true">All</button><button onclick="note.value = 'x'">Fill</button>`,
+    );
+    const code = `for (const name of ["All", "Fill", "All"]) await click(name); return 1`;
+    expect((await agent.ok("browser_run", { code })).text.match(/^.*nothing changed.*$/gm)).toEqual([
+      "Step 3: nothing changed.",
+    ]);
+  });
+
   test("an extraction that meets a sign-in says that its file lacks rows", async () => {
     const form = site.page(
       `<form><input aria-label=Nom><input type=password aria-label="Mot de passe"><button>Sign in</button></form>`,

@@ -21,6 +21,13 @@ function tellsSomething({ type, target, addedNodes, removedNodes, attributeName,
   return name === "class" ? isRestyled(element, name, oldValue) : element.getAttribute(name) !== oldValue;
 }
 
+/** A script that ticks a box or fills a field changes no node and fires no event. */
+const fieldStates = (): string =>
+  [document, ...census.roots]
+    .flatMap((root) => [...root.querySelectorAll<HTMLInputElement>("input,select,textarea")])
+    .map(({ checked, value }) => `${checked} ${value}`)
+    .join();
+
 /** What the document has done since the first input of a step. It is watched only while that step lasts. */
 class Reaction {
   changed = false;
@@ -28,6 +35,7 @@ class Reaction {
   private refusedForm = false;
   private watching = false;
   private address = location.href;
+  private fields = "";
   private pressed?: Node;
   private readonly markers = new Set<Element>();
   private readonly observer = new MutationObserver((records) => this.note(records));
@@ -46,6 +54,10 @@ class Reaction {
   /** Whether a single-page app has gone to another address. */
   get routed(): boolean {
     return this.watching && this.address !== location.href;
+  }
+
+  get changedFields(): boolean {
+    return this.watching && this.fields !== fieldStates();
   }
 
   /** Whether the page has marked a part as busy since the input, and still does. */
@@ -73,6 +85,7 @@ class Reaction {
     this.pressed = event.type === "pointerdown" ? (event.composedPath()[0] as Node) : undefined;
     if (this.watching) return;
     this.refusedForm = false;
+    this.fields = fieldStates();
     // What is drawn on a canvas cannot be watched.
     [this.watching, this.address, this.changed] = [true, location.href, this.pressed instanceof HTMLCanvasElement];
     for (const root of [document, ...census.roots]) this.observer.observe(root, WATCHED);

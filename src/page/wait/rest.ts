@@ -70,7 +70,11 @@ export async function rest({ ms, stake, ignored }: RestRequest): Promise<Rest> {
     const changes = () => mutations !== census.mutations && ++restless < RESTLESS_FRAMES;
     const unrest = before ?? waiting() ?? counts("motion", () => moves() || changes());
     if (!unrest || performance.now() > deadline)
-      return { unrest, changed: reaction.changed || reaction.routed, marked: reaction.marksBusy };
+      return {
+        unrest,
+        changed: reaction.changed || reaction.routed || reaction.changedFields,
+        marked: reaction.marksBusy,
+      };
   }
 }
 
