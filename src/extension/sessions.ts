@@ -1,6 +1,5 @@
 import { ignore, messageOf } from "../errors.ts";
-import type { CdpMessage, Protocol } from "../protocol/cdp.ts";
-import { isBarred } from "../protocol/cdp.ts";
+import { type CdpMessage, isBarred, type Protocol } from "../protocol/cdp.ts";
 import { logUnexpected } from "./faults.ts";
 import { evictForeignFrames } from "./foreign-frames.ts";
 import type { Link } from "./link.ts";

@@ -26,8 +26,7 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     /** `bypass` lets new connections work while those that are open stay frozen. */
     return Object.assign(thaw, { bypass });
   };
-  let awaited;
-  const counts = [];
+  const watchers = new Set();
   const server = net.createServer({ noDelay: true }, (near) => {
     if (refusing) return near.destroy();
     const far = net.connect({ host, port, noDelay: true });
@@ -46,11 +45,7 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
       from.on("data", (chunk) => {
         if (from === near) sent = (sent + chunk.toString("latin1")).slice(-200_000);
         else budget -= chunk.length;
-        for (const count of counts) if (from === near && chunk.includes(count.words)) count.times++;
-        if (awaited && from === near && chunk.includes(awaited.words)) {
-          awaited.resolve(freeze());
-          awaited = undefined;
-        }
+        for (const watcher of watchers) if (from === near && chunk.includes(watcher.words)) watcher.seen(watcher);
         if (budget >= 0) return pass(() => to.write(chunk));
         budget = Number.POSITIVE_INFINITY;
         cut();
@@ -65,9 +60,9 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     sent: () => sent,
     /** Returns a function that tells how often these words have been sent from now on. */
     count(words) {
-      const count = { words, times: 0 };
-      counts.push(count);
-      return () => count.times;
+      let times = 0;
+      watchers.add({ words, seen: () => times++ });
+      return () => times;
     },
     cut,
     /** Cuts every connection once this many more bytes have come back. */
@@ -76,6 +71,9 @@ export async function startRelay(port, { host = "127.0.0.1" } = {}) {
     slow: (ms) => (delay = ms),
     freeze,
     /** Freezes as these words are sent, so that they are held too. Resolves to what `freeze` returns. */
-    freezeAt: (words) => new Promise((resolve) => (awaited = { words, resolve })),
+    freezeAt: (words) =>
+      new Promise((resolve) =>
+        watchers.add({ words, seen: (watcher) => watchers.delete(watcher) && resolve(freeze()) }),
+      ),
   };
 }
